@@ -1,0 +1,3 @@
+from figureground.cli.main import main
+
+main()

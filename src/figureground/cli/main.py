@@ -1,0 +1,40 @@
+"""The `figureground` command."""
+
+import sys
+from importlib import import_module
+from typing import Annotated
+
+import typer
+
+from figureground.core.errors import InputError
+from figureground.core.version import VERSION
+
+app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+for name in ("demo", "audit", "make", "train"):
+    try:
+        app.command(name)(getattr(import_module(f"figureground.cli.{name}"), name))
+    except ModuleNotFoundError:
+        continue
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        print(f"figureground {VERSION}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Print the version.")
+    ] = False,
+) -> None:
+    """Find out whether an image classifier looks at the object or at its background and colour."""
+
+
+def main() -> None:
+    try:
+        app(prog_name="figureground")
+    except (InputError, OSError) as error:
+        print(f"Error: {error}", file=sys.stderr)
+        sys.exit(2)

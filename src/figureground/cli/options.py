@@ -1,0 +1,20 @@
+"""Options that mean the same in every command."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+Out = Annotated[Path | None, Option(help="Folder to write. Other contents are never overwritten.")]
+Seed = Annotated[int, Option(help="Seed of every random choice.")]
+Device = Annotated[str | None, Option(help="cpu, cuda or cuda:N.", show_default="a GPU if any")]
+Masks = Annotated[Path | None, Option(help="Folder of object masks that mirrors the images.")]
+GroupBy = Annotated[
+    str | None,
+    Option(metavar="REGEX", help="Reads the group (video, patient, object) from file names."),
+]
+Exclude = Annotated[
+    list[str] | None, Option(metavar="CLASS", help="Leave out this class. Repeatable.")
+]
+Objects = Annotated[Path | None, Option(help="A recipe's objects: any DATA with masks.")]
+Scenes = Annotated[Path | None, Option(help="A recipe's scenes: one folder a scene class.")]

@@ -1,0 +1,1 @@
+"""Errors, seeds, safe writes and progress."""

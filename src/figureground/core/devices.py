@@ -1,0 +1,16 @@
+"""The `--device` option."""
+
+import torch
+
+from figureground.core.errors import InputError
+
+
+def choose_device(name: str | torch.device | None) -> torch.device:
+    """The named device, checked; by default a CUDA device if there is one, else the CPU."""
+    if name is None or name == "auto":
+        name = "cuda" if torch.cuda.is_available() else "cpu"
+    try:
+        return torch.zeros(1, device=name).device
+    except (RuntimeError, AssertionError, ImportError) as error:
+        cause = str(error).splitlines()[0][:200]
+        raise InputError(f"Device '{name}' cannot be used ({cause}). Try --device cpu.") from error

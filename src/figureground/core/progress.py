@@ -1,0 +1,40 @@
+"""Progress and notes, on standard error."""
+
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from rich.console import Console
+from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
+
+SECONDS_BETWEEN_LOG_LINES = 15
+
+
+def _console() -> Console:
+    return Console(stderr=True, markup=False, emoji=False, highlight=False, soft_wrap=True)
+
+
+def note(message: str) -> None:
+    _console().print(message)
+
+
+@contextmanager
+def progress(task: str, total: int, done: int = 0) -> Iterator[Callable[[int], None]]:
+    """Yields `advance(count)`. A terminal gets a bar; a log file gets a line now and then."""
+    console = _console()
+    live = console.is_terminal or console.is_jupyter
+    columns = TextColumn(task, markup=False), BarColumn(), MofNCompleteColumn()
+    with Progress(
+        *columns, TimeRemainingColumn(), console=console, transient=True, disable=not live
+    ) as bar:
+        handle = bar.add_task(task, total=total, completed=done)
+        logged = -float("inf")
+
+        def advance(count: int) -> None:
+            nonlocal logged
+            bar.advance(handle, count)
+            if not live and time.monotonic() - logged > SECONDS_BETWEEN_LOG_LINES:
+                logged = time.monotonic()
+                console.print(f"{task}: {bar.tasks[0].completed:.0f}/{total}")
+
+        yield advance

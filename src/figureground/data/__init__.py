@@ -1,0 +1,1 @@
+"""The example type, and one reader a format."""

@@ -1,0 +1,45 @@
+"""A table of equal-shaped byte arrays that may be larger than memory."""
+
+import math
+import tempfile
+import weakref
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from figureground.core.files import cache_folder
+
+
+class Rows:
+    """Append uint8 rows, then index them in any order. They live in an unnamed file."""
+
+    def __init__(self, shape: tuple[int, ...]) -> None:
+        self.shape = shape
+        self._count = 0
+        # Not the system's temporary folder, which is often held in memory.
+        self._file = tempfile.TemporaryFile(dir=cache_folder())  # noqa: SIM115
+        weakref.finalize(self, self._file.close)
+
+    def __len__(self) -> int:
+        return self._count
+
+    @property
+    def nbytes(self) -> int:
+        return self._count * math.prod(self.shape)
+
+    def append(self, rows: np.ndarray | Tensor) -> None:
+        """Add a batch of rows."""
+        block = np.ascontiguousarray(rows.cpu() if isinstance(rows, Tensor) else rows)
+        if block.shape[1:] != self.shape or block.dtype != np.uint8:
+            raise ValueError(f"expected uint8 rows of {self.shape}, got {block.shape[1:]}")
+        self._file.seek(0, 2)
+        self._file.write(block.data)
+        self._file.flush()
+        self._count += len(block)
+
+    def __getitem__(self, index: np.ndarray | Tensor) -> Tensor:
+        # A mapping that is dropped after each read keeps resident memory at one batch.
+        table = np.memmap(self._file, np.uint8, "r", shape=(self._count, *self.shape))
+        rows = np.asarray(index.cpu() if isinstance(index, Tensor) else index)
+        return torch.from_numpy(np.take(np.asarray(table), rows, axis=0))

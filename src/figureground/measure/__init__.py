@@ -1,0 +1,1 @@
+"""What a model relies on: conditions, intervals, the verdict and layer metrics."""

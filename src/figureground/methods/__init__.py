@@ -1,0 +1,1 @@
+"""Training objectives, one a file, behind one protocol."""

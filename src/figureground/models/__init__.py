@@ -1,0 +1,1 @@
+"""Users' models, our networks and the run folder."""

@@ -1,0 +1,1 @@
+"""Benchmarks as seeded index tables over raw material."""

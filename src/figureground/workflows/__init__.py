@@ -1,0 +1,1 @@
+"""The public verbs and loaders, composed from the layers below."""
