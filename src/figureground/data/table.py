@@ -1,0 +1,116 @@
+"""A CSV file with a row an image."""
+
+import os
+import posixpath
+from collections import Counter
+from pathlib import Path, PureWindowsPath
+
+from figureground.core.errors import InputError, some_of
+from figureground.core.tables import MissingColumns, Row, read_table
+from figureground.data.example import Data, Record, Skipped
+from figureground.data.files import Files, display_name
+from figureground.data.names import number_classes, split_name
+
+ALIASES = {
+    **dict.fromkeys(("image_path", "file_path", "filepath", "file_name", "filename"), "path"),
+    **dict.fromkeys(("file", "image"), "path"),
+    "class": "label",
+    "mask_path": "mask",
+}
+WATERBIRDS_COLUMNS = ("img_filename", "y", "place")
+WATERBIRDS_CODES = {
+    ("y", "label"): {"0": "landbird", "1": "waterbird"},
+    ("place", "background"): {"0": "land", "1": "water"},
+    ("split", "split"): {"0": "train", "1": "val", "2": "test"},
+}
+
+
+def read_csv(path: Path, find_masks: bool = True) -> Data:
+    rows, skipped = [], []
+    for row in _rows_of(path):
+        if row["path"] and row["label"]:
+            rows.append(row)
+        else:
+            lacking = "label" if row["path"] else "path"
+            where = _shown(row["path"], path.parent) if row["path"] else path.name
+            skipped.append(Skipped(where, f"line {row.line} has no {lacking}"))
+    if not rows:
+        raise InputError(f"{path} has no row with both a path and a label. Add one an image.")
+    classes, label_of = number_classes(row["label"] for row in rows)
+    images = _locate(path, rows, "path")
+    masks = _locate(path, rows, "mask") if find_masks else {}
+    shown = {row.line: _shown(row["path"], path.parent) for row in rows}
+    name_uses, image_uses = Counter(shown.values()), Counter(images.values())
+    names = {line: f"{n}#{line}" if name_uses[n] > 1 else n for line, n in shown.items()}
+    records = [
+        Record(
+            name=names[row.line],
+            label=label_of[row["label"]],
+            # Rows that show the same photograph are not independent.
+            group=row.get("group")
+            or (shown[row.line] if image_uses[images[row.line]] > 1 else None),
+            background=row.get("background") or None,
+            attribute=row.get("attribute") or None,
+            environment=row.get("environment") or None,
+            split=split_name(row.get("split", "")) or None,
+        )
+        for row in rows
+    ]
+    files = Files(*({names[line]: file for line, file in by.items()} for by in (images, masks)))
+    return Data(display_name(path), classes, records, files, bool(masks), skipped, _notes(classes))
+
+
+def _rows_of(path: Path) -> list[Row]:
+    try:
+        return read_table(path, ("path", "label"), ALIASES)
+    except MissingColumns as usual_complaint:
+        try:
+            rows = read_table(path, WATERBIRDS_COLUMNS)
+        except MissingColumns:
+            raise usual_complaint from None
+    for row in rows:
+        row["path"] = row["img_filename"]
+        for (theirs, ours), words in WATERBIRDS_CODES.items():
+            code = row.get(theirs, "")
+            row[ours] = words.get(code.removesuffix(".0"), code)
+    return rows
+
+
+def _clean(file: str) -> str:
+    return posixpath.normpath(file.replace("\\", "/"))
+
+
+def _shown(file: str, folder: Path) -> str:
+    """The path as a report may show it, which is never absolute."""
+    file = _clean(file)
+    if not file.startswith("/") and file[1:3] != ":/":
+        return file
+    inside = f"{folder.absolute().as_posix()}/"
+    if file.startswith(inside):
+        return file.removeprefix(inside)
+    return "/".join(PureWindowsPath(file).parts[1:][-2:])
+
+
+def _locate(path: Path, rows: list[Row], column: str) -> dict[int, str]:
+    """The file that each line names in this column, if it names one."""
+    folder = str(path.parent)
+    files = {
+        row.line: os.path.join(folder, _clean(row[column]))  # noqa: PTH118 (a Path a row is slow)
+        for row in rows
+        if row.get(column)
+    }
+    if files and not any(map(os.path.isfile, files.values())):
+        line, file = next(iter(files.items()))
+        raise InputError(
+            f"None of the files in the {column!r} column of {path} exists: line {line} leads to "
+            f"{file}. Write paths relative to the folder that holds the CSV."
+        )
+    return files
+
+
+def _notes(classes: list[str]) -> list[str]:
+    spellings = Counter(name.casefold() for name in classes)
+    alike = [name for name in classes if spellings[name.casefold()] > 1]
+    return [f"Labels that differ only in case are separate classes: {some_of(alike)}."] * bool(
+        alike
+    )
