@@ -1,0 +1,87 @@
+"""Raw material: objects and backgrounds as bytes, each assigned to train, val or test."""
+
+import hashlib
+from dataclasses import dataclass, field
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from figureground.data.example import Skipped
+from figureground.data.rows import Rows
+
+MAX_BYTES_IN_MEMORY = 1 << 30
+SHARE_OF_FREE_GPU_MEMORY = 0.25
+HELD_OUT = 0.1  # each of validation and test
+
+
+class Pixels:
+    """uint8 rows, copied at most once to each device, and left on disk if they do not fit."""
+
+    def __init__(self, rows: Rows) -> None:
+        self.shape = rows.shape
+        self._rows = rows
+        self._copies: dict[torch.device, Tensor | None] = {}
+
+    def load(self, device: torch.device) -> Tensor | None:
+        if device not in self._copies:
+            room: float = MAX_BYTES_IN_MEMORY
+            if device.type == "cuda":
+                room = torch.cuda.mem_get_info(device)[0] * SHARE_OF_FREE_GPU_MEMORY
+            fits = self._rows.nbytes <= room
+            everything = np.arange(len(self._rows))
+            self._copies[device] = self._rows[everything].to(device) if fits else None
+        return self._copies[device]
+
+    def take(self, index: Tensor, device: torch.device) -> Tensor:
+        resident = self.load(device)
+        if resident is None:
+            return self._rows[index].to(device)
+        return resident.index_select(0, index.to(device, non_blocking=True))
+
+
+@dataclass(frozen=True)
+class Material:
+    """Row i of each table describes one picture."""
+
+    classes: list[str]
+    images: Pixels  # 3×S×S, or 3×1×1 for a plain colour
+    labels: np.ndarray
+    digest: str
+    notes: list[str] = field(default_factory=list)
+    skipped: list[Skipped] = field(default_factory=list)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Objects(Material):
+    masks: Pixels
+    parts: np.ndarray  # "train", "val" or "test"
+    groups: list[str]  # the physical object that each picture shows
+
+
+@dataclass(frozen=True, kw_only=True)
+class Backgrounds(Material):
+    """Class c goes with object class c. Rows are sorted by class."""
+
+    rows: dict[str, np.ndarray]  # by part
+
+
+def parts_in_order(labels: np.ndarray) -> np.ndarray:
+    """Of each class, the first 80% train, the next 10% validate and the last 10% test."""
+    parts = np.full(len(labels), "train")
+    for label in np.unique(labels):
+        rows = np.flatnonzero(labels == label)
+        held = max(1, round(len(rows) * HELD_OUT))
+        parts[rows[-2 * held : -held]] = "val"
+        parts[rows[-held:]] = "test"
+    return parts
+
+
+def digest_of(*parts: object) -> str:
+    digest = hashlib.sha256()
+    for part in parts:
+        if isinstance(part, Tensor | np.ndarray):
+            digest.update(np.ascontiguousarray(np.asarray(part)).data)
+        else:
+            digest.update(ascii(part).encode())
+    return digest.hexdigest()
