@@ -1,1 +1,23 @@
 """Training objectives, one a file, behind one protocol."""
+
+from figureground.data.batches import Batch
+from figureground.methods.augment import Augment
+from figureground.methods.base import Learner, Method, MethodSettings, Task
+from figureground.methods.erm import ERM
+from figureground.methods.fish import Fish
+from figureground.methods.groupdro import GroupDRO
+from figureground.methods.irm import IRM
+from figureground.methods.mldg import MLDG
+from figureground.methods.vrex import VREx
+
+__all__ = ["METHODS", "Batch", "Learner", "Method", "MethodSettings", "Task"]
+
+METHODS: dict[str, type[Method]] = {
+    "erm": ERM,
+    "irm": IRM,
+    "vrex": VREx,
+    "groupdro": GroupDRO,
+    "fish": Fish,
+    "mldg": MLDG,
+    "augment": Augment,
+}

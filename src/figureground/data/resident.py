@@ -1,0 +1,52 @@
+"""Users' images as a training split."""
+
+from collections import Counter
+from dataclasses import dataclass, replace
+from typing import Protocol, Self
+
+import torch
+from torch import Tensor
+
+from figureground.data.batches import Batch
+from figureground.data.example import Record
+from figureground.imaging.paste import to_float
+
+
+class Table(Protocol):
+    """uint8 rows that stay on a device if they fit there, and on disk if not."""
+
+    def take(self, index: Tensor, device: torch.device) -> Tensor: ...
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class FrameSplit:
+    """Some rows of decoded data. Splits of the same data share its tables."""
+
+    images: Table
+    masks: Table
+    frames: Tensor  # each row's place in the tables
+    labels: Tensor
+    backgrounds: Tensor
+    environments: Tensor
+    device: torch.device = torch.device("cpu")  # noqa: RUF009
+
+    def __len__(self) -> int:
+        return len(self.frames)
+
+    def to(self, device: torch.device) -> Self:
+        return replace(self, device=device)
+
+    def batch(self, rows: Tensor, with_masks: bool = False) -> Batch:
+        frames, device = self.frames[rows], self.device
+        return Batch(
+            images=to_float(self.images.take(frames, device)),
+            masks=to_float(self.masks.take(frames, device)) if with_masks else None,
+            labels=self.labels[rows].to(device, non_blocking=True),
+            backgrounds=self.backgrounds[rows].to(device, non_blocking=True),
+        )
+
+
+def classes_of_backgrounds(training: list[Record]) -> dict[str | None, int]:
+    """The class that each named background stands for: the one it is most often seen with."""
+    pairs = Counter((each.background, each.label) for each in training if each.background)
+    return dict(sorted(pairs, key=lambda pair: (pairs[pair], -pair[1])))

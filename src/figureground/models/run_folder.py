@@ -1,0 +1,114 @@
+"""A trained model on disk: `model.safetensors`, `log.csv` and `run.json`, which is written last."""
+
+import hashlib
+import json
+import os
+from pathlib import Path
+from typing import Any
+
+import torch
+from pydantic import BaseModel, ValidationError
+from safetensors import SafetensorError
+from safetensors.torch import load, save
+from torch import Tensor
+
+from figureground.core.errors import InputError
+from figureground.core.files import STAMP, write_atomically
+from figureground.data.preprocess import Preprocess
+from figureground.models.classifier import Classifier
+from figureground.models.networks import Architecture
+
+FORMAT = 1
+WEIGHTS, RECORD, LOG = "model.safetensors", "run.json", "log.csv"
+
+
+class RunRecord(BaseModel):
+    """The contents of `run.json`."""
+
+    format: int = FORMAT
+    method: str
+    seed: int
+    classes: list[str]
+    network: Architecture
+    preprocess: Preprocess
+    usual_backgrounds: dict[str, str] = {}
+    settings: dict[str, Any] = {}
+    data: dict[str, Any] = {}
+    execution: dict[str, Any] = {}
+    versions: dict[str, str] = {}
+    results: dict[str, Any] = {}
+    notes: list[str] = []
+    weights_sha256: str = ""
+
+
+def serialise(tensors: dict[str, Tensor], metadata: dict[str, str] | None = None) -> bytes:
+    # Copies, since safetensors refuses other layouts and shared storage.
+    layout = torch.contiguous_format
+    plain = {
+        name: tensor.detach().to("cpu", memory_format=layout, copy=True)
+        for name, tensor in tensors.items()
+    }
+    return save(plain, metadata)
+
+
+def write_run(folder: Path, record: RunRecord, weights: dict[str, Tensor], log: str) -> RunRecord:
+    content = serialise(weights)
+    record = record.model_copy(update={"weights_sha256": hashlib.sha256(content).hexdigest()})
+    write_atomically(folder / WEIGHTS, content)
+    write_atomically(folder / LOG, log)
+    write_atomically(folder / RECORD, json.dumps(record.model_dump(), indent=2) + "\n")
+    return record
+
+
+def is_run_folder(path: str | os.PathLike[str]) -> bool:
+    """True for an unfinished run too, so that `load_run` can say what is wrong with it."""
+    folder = Path(path)
+    unfinished = (folder / STAMP).is_file() and (folder / LOG).is_file()
+    return unfinished or (folder / RECORD).is_file()
+
+
+def read_record(folder: Path) -> RunRecord:
+    path = folder / RECORD
+    if not path.is_file():
+        raise InputError(
+            f"{folder} has no {RECORD}, so it is not a finished run. If its training was "
+            "interrupted, run the same train command again to finish it."
+        )
+    try:
+        contents = json.loads(path.read_bytes())
+        if (found := contents["format"]) == FORMAT:
+            return RunRecord.model_validate(contents)
+    except (ValueError, KeyError, TypeError) as error:
+        cause = error.errors()[0]["loc"] if isinstance(error, ValidationError) else error
+        raise InputError(f"{path} is damaged ({cause}). Restore it, or train again.") from error
+    raise InputError(
+        f"{path} has format {found!r}; this version reads format {FORMAT}. Upgrade figureground."
+    )
+
+
+def load_run(path: str | os.PathLike[str]) -> Classifier:
+    """The run's model, on the CPU and in eval mode. Nothing is downloaded."""
+    folder = Path(path)
+    record = read_record(folder)
+    with torch.random.fork_rng(devices=[]):
+        network = record.network.build(pretrained=False)
+    try:
+        content = (folder / WEIGHTS).read_bytes()
+        if hashlib.sha256(content).hexdigest() != record.weights_sha256:
+            raise ValueError(f"it is not the file that {RECORD} describes")
+        network.load_state_dict(load(content))
+    except (OSError, ValueError, RuntimeError, SafetensorError) as error:
+        cause = " ".join(str(error).split())[:200]
+        raise InputError(
+            f"{folder / WEIGHTS} cannot be used ({cause}). Restore it, or train again."
+        ) from error
+    return Classifier(
+        network.eval(),
+        name=folder.resolve().name,
+        preprocess=record.preprocess,
+        classes=record.classes,
+        mean=record.network.mean,
+        std=record.network.std,
+        usual_backgrounds=record.usual_backgrounds,
+        default_layers=network.taps or None,
+    ).eval()

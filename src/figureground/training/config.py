@@ -1,0 +1,45 @@
+"""Sorting one flat set of options, from flags and TOML, to the settings that own them."""
+
+import os
+import tomllib
+from pathlib import Path
+from typing import Any
+
+from figureground.core.errors import InputError, some_of
+from figureground.methods import METHODS, Method
+from figureground.recipes import RecipeSettings
+from figureground.training.settings import Settings
+
+PATHS = ("masks", "objects", "scenes")
+
+
+def read_config(config: str | os.PathLike[str]) -> dict[str, Any]:
+    """The options in a TOML file. Its paths are relative to it."""
+    path = Path(config).expanduser()
+    try:
+        options = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+    except (OSError, ValueError) as error:
+        raise InputError(f"Cannot read {path} as TOML: {error}.") from error
+    if ":" in str(options.get("method")):
+        raise InputError(f"{path} names code to run. Give --method FILE.py:CLASS yourself.")
+    paths = (name for name in PATHS if isinstance(options.get(name), str))
+    return options | {name: path.parent / Path(options[name]).expanduser() for name in paths}
+
+
+def sort_options(options: dict[str, Any], method: type[Method]) -> list[dict[str, Any]]:
+    """The options of the loop, of the method, and of the data."""
+    owners = [kind.model_fields.keys() for kind in (Settings, method.Settings, RecipeSettings)]
+    loop, own, data = owners
+    if taken := own & (loop | data | {"data", "method", "out", "device", "config"}):
+        raise InputError(
+            f"{method.__name__} has a setting {min(taken)!r}, as training itself does. Rename it."
+        )
+    if unknown := options.keys() - (loop | own | data):
+        name = min(unknown)
+        if users := [key for key, kind in METHODS.items() if name in kind.Settings.model_fields]:
+            raise InputError(
+                f"{name!r} is a setting of {some_of(users)}, not {method.__name__}. Leave it out."
+            )
+        known = some_of([*own, *loop, *data], limit=100)
+        raise InputError(f"There is no setting {name!r}. Choose from {known}.")
+    return [{name: options[name] for name in names if name in options} for names in owners]

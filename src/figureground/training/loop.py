@@ -1,0 +1,162 @@
+"""The one training loop."""
+
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from itertools import islice
+from pathlib import Path
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.optim.swa_utils import update_bn
+
+from figureground.core.errors import InputError
+from figureground.core.progress import note, progress
+from figureground.data.batches import Benchmark
+from figureground.methods import Method, MethodSettings, Task
+from figureground.models.networks import Architecture, Network, timm_name
+from figureground.training.checkpoint import Checkpoints, State
+from figureground.training.history import Collapsed, Diverged, Entry, History
+from figureground.training.isolation import isolated
+from figureground.training.optimiser import learning_rate
+from figureground.training.sampling import batches, environment_rows, step_rows
+from figureground.training.scoring import NOT_FINITE, accuracy, predict
+from figureground.training.settings import Settings
+from figureground.training.speed import Execution
+from figureground.training.trainer import Trainer
+
+LOG_EVERY = 25  # steps; also how often the host waits for a GPU
+SETTLING_STEPS = 50  # until then, batch norm's running averages still remember their start
+SETTLING_BATCHES = 2
+MIN_SCORING_BATCH = 32
+
+
+@dataclass(frozen=True)
+class Job:
+    benchmark: Benchmark
+    method: type[Method]
+    method_settings: MethodSettings
+    settings: Settings
+    device: torch.device
+
+    @property
+    def architecture(self) -> Architecture:
+        data = self.benchmark
+        return Architecture(
+            name=self.settings.model,
+            outputs=len(data.classes),
+            size=data.size,
+            grey=data.grey,
+            mean=(data.mean, data.mean, data.mean),
+            std=(data.std, data.std, data.std),
+        ).with_own_normalisation()
+
+    def environment_rows(self) -> list[np.ndarray]:
+        return environment_rows(self.benchmark, self.method, self.settings.batch_size)
+
+    def trainer(self, restart: int = 0) -> Trainer:
+        task = Task(len(self.benchmark.classes), len(self.environment_rows()), self.settings.steps)
+        method = partial(self.method, self.method_settings, task)
+        return Trainer(self.architecture, method, self.settings, self.device, restart)
+
+
+@dataclass(frozen=True)
+class Outcome:
+    network: Network  # the selected weights
+    history: History
+    execution: Execution
+    accuracy: dict[str, float]  # by split, training apart
+
+
+def fit(job: Job, folder: Path) -> Outcome:
+    """Train, going on from the checkpoint in `folder` if there is one; then select and score."""
+    checkpoints = Checkpoints(folder)
+    history, state = checkpoints.read()
+    if history.step:
+        note(f"Resuming from step {history.step}.")
+    try:
+        with isolated(job.device):
+            while True:
+                try:
+                    return _Attempt(job, history, state, checkpoints).run()
+                except Collapsed:
+                    if history.restart >= job.settings.restarts:
+                        raise
+                    note("The network collapsed to one class, so it starts from new weights.")
+                    history, state = History(restart=history.restart + 1), {}
+    except torch.OutOfMemoryError as error:
+        raise InputError("The device ran out of memory. Lower --batch-size or --size.") from error
+
+
+class _Attempt:
+    """Training from one initialisation."""
+
+    def __init__(self, job: Job, history: History, state: State, checkpoints: Checkpoints) -> None:
+        self.job, self.settings, self.history = job, job.settings, history
+        self.checkpoints = checkpoints
+        self.splits = {name: split.to(job.device) for name, split in job.benchmark.splits.items()}
+        self.trainer = job.trainer(history.restart)
+        self.selected: dict[str, Tensor] = state.get("selected", {})
+        if state:
+            self.trainer.restore(state)
+        self.scoring_batch = max(self.settings.batch_size, MIN_SCORING_BATCH)
+
+    def run(self) -> Outcome:
+        task = f"Training {self.settings.model} with {self.job.method.__name__}"
+        with progress(task, self.settings.steps, self.history.step) as advance:
+            self._train(advance)
+        self.trainer.network.load_state_dict(self.selected)
+        self.trainer.scorer.bf16 = False  # report what the saved model will do
+        scores = {
+            name: accuracy(predict(self.trainer.scorer, split, self.scoring_batch), split)
+            for name, split in self.splits.items()
+            if name != "train"
+        }
+        return Outcome(self.trainer.network, self.history, self.trainer.execution, scores)
+
+    def _train(self, advance: Callable[[int], None]) -> None:
+        settings, history = self.settings, self.history
+        count = min(settings.validations, settings.steps)
+        validations = {settings.steps * (number + 1) // count for number in range(count)}
+        rows = step_rows(
+            self.job.environment_rows(), settings.batch_size, settings.seed, history.step
+        )
+        stream = batches(self.splits["train"], rows, self.job.method.needs_masks)
+        losses = torch.zeros(LOG_EVERY, device=self.job.device)
+        start = time.monotonic() - (history.entries[-1].seconds if history.entries else 0)
+        for step in range(history.step, settings.steps):
+            losses[step - history.step] = self.trainer.step(step, next(stream))
+            advance(1)
+            if (step + 1) % LOG_EVERY and step + 1 not in validations:
+                continue
+            self._log(losses[: step + 1 - history.step].cpu(), time.monotonic() - start)
+            if step + 1 in validations:
+                self._validate()
+            if self.checkpoints.due():
+                self.checkpoints.write(history, self.trainer.state() | {"selected": self.selected})
+
+    def _log(self, losses: Tensor, seconds: float) -> None:
+        before = self.history.step
+        if len(broken := losses.isfinite().logical_not().nonzero()):
+            raise Diverged(before + int(broken[0]) + 1, "the loss is", self.settings.lr)
+        step = before + len(losses)
+        rate = learning_rate(self.settings, step - 1)
+        self.history.entries.append(Entry(step, float(losses.mean()), rate, round(seconds, 2)))
+
+    def _validate(self) -> None:
+        entry, split, scorer = self.history.entries[-1], self.splits["val"], self.trainer.scorer
+        pretrained = self.settings.pretrained and timm_name(self.settings.model)
+        if entry.step < SETTLING_STEPS and not pretrained:
+            rows = step_rows(self.job.environment_rows(), self.scoring_batch, self.settings.seed)
+            sample = islice(batches(self.splits["train"], rows, False), SETTLING_BATCHES)
+            update_bn((batch.images for batch in sample), scorer)
+        predictions = predict(scorer, split, self.scoring_batch)
+        self.trainer.trained.train()
+        if (predictions == NOT_FINITE).any():
+            raise Diverged(entry.step, "the network's outputs are", self.settings.lr)
+        entry.val_accuracy = accuracy(predictions, split)
+        if self.history.judge(predictions, split.labels, self.job.benchmark.classes, self.settings):
+            weights = self.trainer.network.state_dict()
+            self.selected = {name: value.clone() for name, value in weights.items()}

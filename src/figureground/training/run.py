@@ -1,0 +1,150 @@
+"""A job's run folder: started, resumed or found finished."""
+
+import json
+import os
+import platform
+import re
+from contextlib import suppress
+from dataclasses import asdict, dataclass
+from html import escape
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import torch
+from filelock import FileLock, Timeout
+
+from figureground.core.errors import InputError
+from figureground.core.files import STAMP, choose_folder, claim_folder
+from figureground.core.progress import note
+from figureground.core.version import VERSION
+from figureground.data.preprocess import Preprocess
+from figureground.methods.lookup import code_digest, find_method
+from figureground.models.run_folder import LOG, RECORD, RunRecord, read_record, write_run
+from figureground.training.checkpoint import CHECKPOINT
+from figureground.training.history import TrainingFailed
+from figureground.training.loop import Job, fit
+
+LOCK = ".lock"
+
+
+@dataclass(frozen=True, repr=False)
+class Run:
+    """A finished run. It stands for its folder wherever a path or a MODEL is wanted."""
+
+    folder: Path
+    record: RunRecord
+
+    @property
+    def results(self) -> dict[str, Any]:
+        """`accuracy` by split, `selected_step` and `restarts`."""
+        return self.record.results
+
+    def __fspath__(self) -> str:
+        return os.fspath(self.folder)
+
+    def _title(self) -> str:
+        return (
+            f"{self.record.network.name} trained with {self.record.method} on "
+            f"{self.record.data['name']}; weights of step {self.results['selected_step']} "
+            f"of {self.record.settings['steps']}"
+        )
+
+    def __repr__(self) -> str:
+        scores = self.results["accuracy"]
+        width = max(map(len, scores))
+        rows = (f"  {split:<{width}}  {value:6.1%}" for split, value in scores.items())
+        return "\n".join([self._title(), *rows, *self.record.notes, f"Run folder: {self.folder}"])
+
+    def _repr_html_(self) -> str:
+        rows = "".join(
+            f"<tr><td>{escape(split)}</td><td>{value:.1%}</td></tr>"
+            for split, value in self.results["accuracy"].items()
+        )
+        notes = "".join(f"<p>{escape(text)}</p>" for text in self.record.notes)
+        return (
+            f"<p><b>{escape(self._title())}</b></p>"
+            f"<table><tr><th>Split</th><th>Accuracy</th></tr>{rows}</table>{notes}"
+            f"<p>Run folder: <code>{escape(str(self.folder))}</code></p>"
+        )
+
+
+def _planned_record(job: Job, preprocess: Preprocess) -> RunRecord:
+    """All that is known beforehand, which is also what tells this job from any other."""
+    data, (name, _) = job.benchmark, find_method(job.method)
+    left_out = [f"{len(data.skipped)} files were skipped; see {RECORD}."] if data.skipped else []
+    return RunRecord(
+        method=name,
+        seed=job.settings.seed,
+        classes=data.classes,
+        network=job.architecture,
+        preprocess=preprocess,
+        usual_backgrounds=data.usual_backgrounds,
+        settings=job.settings.model_dump(mode="json")
+        | {
+            "device": job.device.type,
+            "method": job.method_settings.model_dump(mode="json"),
+            "method_code": code_digest(job.method),
+        },
+        data={
+            "name": data.name,
+            "hash": data.digest,
+            "images": {split: len(rows) for split, rows in data.splits.items()},
+            "environments": len(job.environment_rows()),
+            "settings": data.settings,
+            "skipped": [asdict(each) for each in data.skipped],
+        },
+        notes=[*data.notes, *left_out],
+    )
+
+
+def run_job(job: Job, preprocess: Preprocess, out: str | os.PathLike[str] | None) -> Run:
+    record = _planned_record(job, preprocess)
+    parts = VERSION, record.method, record.settings, record.data["hash"], asdict(preprocess)
+    identity = json.dumps([*parts, record.classes, record.network.model_dump()], sort_keys=True)
+    words = re.findall(r"\w+", f"{record.data['name']} {record.method} {job.settings.model}")
+    folder = choose_folder(out, identity, default=f"runs/{'-'.join(words)[-100:]}")
+    if (folder / RECORD).exists():
+        note(f"{folder} already holds this run.")
+        return Run(folder, read_record(folder))
+    existed = folder.exists()
+    claim_folder(folder, identity)
+    try:
+        with FileLock(folder / LOCK, timeout=0):
+            if not (folder / RECORD).exists():
+                _train(job, record, folder)
+    except Timeout as error:
+        raise InputError(f"Another process is training in {folder}. Wait for it.") from error
+    except InputError as error:
+        # With nothing to resume, free the folder for the command with the remedy applied.
+        if isinstance(error, TrainingFailed) or not (folder / CHECKPOINT).exists():
+            _remove(folder, CHECKPOINT, LOG, LOCK, STAMP)
+            if not existed:
+                with suppress(OSError):
+                    folder.rmdir()
+        raise
+    _remove(folder, CHECKPOINT, LOCK)
+    return Run(folder, read_record(folder))
+
+
+def _train(job: Job, record: RunRecord, folder: Path) -> None:
+    _remove(folder, *(path.name for path in folder.glob(".*.partial")))
+    outcome = fit(job, folder)
+    assert outcome.history.selected is not None
+    libraries = {name: version(name) for name in ("torch", "numpy", "timm")}
+    known_afterwards = {
+        "execution": asdict(outcome.execution) | {"threads": torch.get_num_threads()},
+        "versions": {"figureground": VERSION, "python": platform.python_version(), **libraries},
+        "results": {
+            "accuracy": outcome.accuracy,
+            "selected_step": outcome.history.selected.step,
+            "restarts": outcome.history.restart,
+        },
+    }
+    weights = outcome.network.state_dict()
+    write_run(folder, record.model_copy(update=known_afterwards), weights, outcome.history.as_csv())
+
+
+def _remove(folder: Path, *names: str) -> None:
+    for name in names:
+        (folder / name).unlink(missing_ok=True)

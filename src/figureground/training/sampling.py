@@ -1,0 +1,78 @@
+"""Which rows each step sees. It depends on the step alone, so resuming needs no state."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import torch
+
+from figureground.core.errors import InputError
+from figureground.core.seeds import random_stream
+from figureground.data.batches import Batch, Benchmark, Split
+from figureground.methods import Method
+
+# On a GPU, composing many steps' batches at once hides the cost of launching kernels.
+PIXELS_COMPOSED_AT_ONCE = 2**24
+
+
+def environment_rows(
+    benchmark: Benchmark, method: type[Method], batch_size: int
+) -> list[np.ndarray]:
+    """The training rows behind each of a batch's equal parts.
+
+    A method that ignores environments draws from them equally only if that reweights nothing.
+    """
+    environments = benchmark.splits["train"].environments.numpy()
+    parts = [np.flatnonzero(environments == number) for number in np.unique(environments)]
+    if not method.needs_environments:
+        even = len({len(part) for part in parts}) == 1 and batch_size % len(parts) == 0
+        return parts if even else [np.arange(len(environments))]
+    if len(parts) < 2:
+        raise InputError(
+            f"{method.__name__} compares environments, but the training part of {benchmark.name} "
+            "has none or only one. Give a CSV with an `environment` column, or use --method erm "
+            "or augment."
+        )
+    if batch_size < 2 * len(parts):
+        raise InputError(
+            f"{method.__name__} needs two images a step from each of {len(parts)} environments. "
+            f"Give --batch-size {2 * len(parts)} or more."
+        )
+    return parts
+
+
+def _draws(
+    rows: np.ndarray, count: int, first_step: int, seed: int, *purpose: object
+) -> Iterator[np.ndarray]:
+    """`count` rows a step, from one shuffled epoch after another."""
+    epoch, used = divmod(first_step * count, len(rows))
+    waiting = random_stream(seed, *purpose, epoch).permutation(rows)[used:]
+    while True:
+        while len(waiting) < count:
+            epoch += 1
+            waiting = np.append(waiting, random_stream(seed, *purpose, epoch).permutation(rows))
+        yield waiting[:count]
+        waiting = waiting[count:]
+
+
+def step_rows(
+    parts: list[np.ndarray], batch_size: int, seed: int, first_step: int = 0
+) -> Iterator[np.ndarray]:
+    streams = [
+        _draws(rows, batch_size // len(parts), first_step, seed, "order", number)
+        for number, rows in enumerate(parts)
+    ]
+    return map(np.concatenate, zip(*streams, strict=True))
+
+
+def batches(split: Split, rows: Iterator[np.ndarray], with_masks: bool) -> Iterator[Batch]:
+    at_once = 1
+    while True:
+        steps = [next(rows) for _ in range(at_once)]
+        whole = split.batch(torch.from_numpy(np.concatenate(steps)), with_masks)
+        count = len(steps[0])
+        for start in range(0, len(whole.labels), count):
+            part = slice(start, start + count)
+            masks = None if whole.masks is None else whole.masks[part]
+            yield Batch(whole.images[part], masks, whole.labels[part], whole.backgrounds[part])
+        if whole.images.is_cuda:
+            at_once = max(1, PIXELS_COMPOSED_AT_ONCE // whole.images[:count, 0].numel())

@@ -1,0 +1,85 @@
+"""Everything that decides a run's weights, and its defaults for each network and scale."""
+
+from typing import Annotated, Any, Literal, TypeVar
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+from figureground.core.errors import InputError
+from figureground.data.batches import Benchmark
+from figureground.models.networks import timm_name
+
+Share = Annotated[float, Field(ge=0, lt=1)]
+Typed = TypeVar("Typed", bound=BaseModel)
+MAX_FULL_BATCH = 1000
+
+
+class Settings(BaseModel):
+    """The defaults here are the paper's. Warm-ups and milestones are shares of `steps`."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+    model: str = "quick"
+    pretrained: bool = True  # timm's networks only
+    seed: int = 0
+    scale: Literal["quick", "paper"] = "quick"
+    steps: int = Field(4000, ge=1, le=10_000_000)
+    batch_size: int = Field(128, ge=2)  # all environments together
+
+    optimiser: Literal["sgd", "adamw"] = "sgd"
+    lr: float = Field(0.1, gt=0)
+    momentum: Share = 0.9
+    nesterov: bool = False
+    weight_decay: float = Field(1e-4, ge=0)
+    decay: Literal["step", "linear", "cosine"] = "step"
+    milestones: tuple[Share, ...] = (1500 / 4000, 3000 / 4000)  # where "step" divides by ten
+    lr_warm_up: Share = 0.0
+
+    val_share: float = Field(0.15, gt=0, lt=1)  # held out where the data has no validation split
+    validations: int = Field(8, ge=1)  # spread evenly over the run
+    select: Literal["best", "last"] = "best"
+    restarts: int = Field(0, ge=0)  # fresh initialisations to try after a collapse
+
+    precision: Literal["auto", "bf16", "fp32"] = "auto"
+    compile: bool | Literal["auto"] = "auto"
+    cuda_graphs: bool = True
+
+    def completed_for(self, benchmark: Benchmark) -> "Settings":
+        """Fill in what was not given, from the network, the scale and the data."""
+        defaults = _defaults(self, benchmark)
+        defaults["batch_size"] = max(2, min(defaults["batch_size"], len(benchmark.splits["train"])))
+        completed = Settings(**defaults | self.model_dump(exclude_unset=True))
+        if self.scale == "paper" and "validations" not in self.model_fields_set | set(defaults):
+            epochs = completed.steps * completed.batch_size / len(benchmark.splits["train"])
+            return completed.model_copy(update={"validations": max(1, round(epochs))})
+        return completed
+
+
+def _defaults(given: Settings, benchmark: Benchmark) -> dict[str, Any]:
+    paper = given.scale == "paper"
+    if given.model == "mlp":
+        schedule = {"steps": 750, "milestones": (1 / 3, 2 / 3), "momentum": 0, "weight_decay": 0}
+        selection = {"select": "last", "validations": 8, "restarts": 5}
+        return schedule | selection | {"batch_size": MAX_FULL_BATCH, "precision": "fp32"}
+    if timm_name(given.model):
+        length = {"batch_size": 128} if paper else {"steps": 300, "batch_size": 32}
+        schedule = {"decay": "cosine", "lr_warm_up": 200 / 4000, "weight_decay": 0.05}
+        rate = 1e-4 if given.pretrained and given.model == "swin-t" else 3e-4
+        return length | schedule | {"optimiser": "adamw", "lr": rate}
+    if paper:
+        return {"batch_size": 256 if benchmark.name == "color-object" else 128}
+    if given.model == "quick":
+        schedule = {"decay": "linear", "lr_warm_up": 0.1, "nesterov": True, "weight_decay": 5e-3}
+        return schedule | {"steps": 2000, "batch_size": 64}
+    return {"steps": 1000, "batch_size": 128}
+
+
+def checked(kind: type[Typed], values: dict[str, Any], owner: str) -> Typed:
+    """`values` as typed settings, or a message that names the wrong one and says why."""
+    try:
+        return kind(**values)
+    except ValidationError as error:
+        first = error.errors()[0]
+        name = first["loc"][0] if first["loc"] else "a setting"
+        raise InputError(
+            f"{owner} cannot use {name} = {first['input']!r}: {first['msg']}."
+        ) from error

@@ -1,0 +1,74 @@
+"""A network, a method and an optimiser, joined into steps."""
+
+from collections.abc import Callable
+
+import torch
+from torch import Tensor, nn
+
+from figureground.data.batches import Batch
+from figureground.methods import Learner, Method
+from figureground.models.networks import Architecture
+from figureground.training import optimiser
+from figureground.training.graphs import GraphedStep
+from figureground.training.isolation import reseed
+from figureground.training.settings import Settings
+from figureground.training.speed import Runner, plan_execution
+
+
+class Trainer:
+    """Use within `isolated(device)`: it seeds PyTorch's global generators."""
+
+    def __init__(
+        self,
+        architecture: Architecture,
+        method: Callable[[], Method],
+        settings: Settings,
+        device: torch.device,
+        restart: int = 0,
+    ) -> None:
+        self.settings, self.device = settings, device
+        reseed(device, settings.seed, "initial weights", restart)
+        self.network = architecture.build(settings.pretrained)
+        self.method = method()
+        self.execution = plan_execution(
+            self.network, architecture.size, settings, self.method.static, device
+        )
+        self.runner = Runner(self.method.wrap(self.network), architecture, self.execution.bf16)
+        self.trained = nn.ModuleDict({"runner": self.runner, "method": self.method}).to(device)
+        for module in self.trained.modules():
+            if isinstance(module, nn.Conv2d):
+                module.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+        self.trained.train()
+        # Scoring bypasses the method's wrapper, since the network alone is saved.
+        self.scorer = Runner(self.network, architecture, self.execution.bf16).to(device)
+        self.optimiser = optimiser.make_optimiser(self.trained.parameters(), settings)
+        forward = self.runner.forward
+        if self.execution.compiled:
+            forward = torch.compile(forward, dynamic=False)
+        self._learner = Learner(self.trained, self.optimiser, forward)
+        self._graphs: dict[bool, GraphedStep] = {}
+
+    def _update(self, batch: Batch) -> Tensor:
+        return self.method.update(self._learner, batch).detach()
+
+    def step(self, step: int, batch: Batch) -> Tensor:
+        """Take the step with this number, from 0. The loss stays on the device."""
+        self.method.step = step
+        reseed(self.device, self.settings.seed, "step", step)
+        optimiser.set_learning_rate(self.optimiser, optimiser.learning_rate(self.settings, step))
+        if not self.execution.cuda_graphs:
+            return self._update(batch)
+        phase = self.method.warming_up
+        if phase not in self._graphs:
+            self._graphs = {phase: GraphedStep(self._update)}
+        return self._graphs[phase](batch)
+
+    def state(self) -> dict[str, dict[str, Tensor]]:
+        return {
+            "trained": self.trained.state_dict(),
+            "optimiser": optimiser.optimiser_state(self.optimiser),
+        }
+
+    def restore(self, state: dict[str, dict[str, Tensor]]) -> None:
+        self.trained.load_state_dict(state["trained"])
+        optimiser.restore_optimiser(self.optimiser, state.get("optimiser", {}))

@@ -1,0 +1,112 @@
+"""`train`: one model, from data to a run folder."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from figureground.core.devices import choose_device
+from figureground.core.errors import InputError
+from figureground.core.files import STAMP, choose_folder
+from figureground.core.progress import note
+from figureground.data.batches import Benchmark
+from figureground.data.preprocess import Preprocess
+from figureground.data.read import read_data
+from figureground.methods import Method
+from figureground.methods.lookup import find_method
+from figureground.models.networks import default_preprocess
+from figureground.recipes import RECIPES, RecipeSettings, build_recipe
+from figureground.recipes.settings import flag
+from figureground.training.config import read_config, sort_options
+from figureground.training.loop import Job
+from figureground.training.run import Run, run_job
+from figureground.training.sampling import environment_rows
+from figureground.training.settings import Settings, checked
+from figureground.workflows.benchmark import benchmark_of
+
+__all__ = ["Run", "train"]
+
+Location = str | os.PathLike[str]
+READING = {"masks", "group_by", "exclude", "size"}
+
+
+def train(
+    data: object,
+    *,
+    method: str | type[Method] | None = None,
+    model: str | None = None,
+    out: Location | None = None,
+    masks: Location | None = None,
+    seed: int | None = None,
+    device: str | torch.device | None = None,
+    size: int | None = None,
+    steps: int | None = None,
+    batch_size: int | None = None,
+    mix: float | None = None,
+    scale: str | None = None,
+    config: Location | None = None,
+    objects: Location | None = None,
+    scenes: Location | None = None,
+    **settings: Any,
+) -> Run:
+    """Train one model and write its run folder. The same call again resumes or returns it.
+
+    `data` is a path, a recipe's name, `Data`, a torch `Dataset` or a `Benchmark`. `settings` are
+    any others of the loop (`lr`), the method (`penalty`) or the data (`group_by`, `train_size`).
+    What is None comes from the TOML file `config`, and then from the defaults: the `quick`
+    network, `erm`, seed 0 and the `quick` scale.
+    """
+    settings |= {"method": method, "model": model, "seed": seed, "scale": scale, "mix": mix}
+    settings |= {"steps": steps, "batch_size": batch_size, "size": size}
+    settings |= {"masks": masks, "objects": objects, "scenes": scenes}
+    options = {} if config is None else read_config(config)
+    options |= {name: value for name, value in settings.items() if value is not None}
+
+    name, kind = find_method(options.pop("method", "erm"))
+    for_loop, for_method, for_data = sort_options(options, kind)
+    given = checked(Settings, for_loop, "Training")
+    checked(kind.Settings, for_method, name)
+    target = choose_device(device)
+    if out is not None and not (Path(out).expanduser() / STAMP).exists():
+        choose_folder(out, job="", default="")  # refuse before the images are read
+
+    benchmark, preprocess = _open(data, for_data, given, kind)
+    if name == "augment" and benchmark.name == "color-object":
+        for_method.setdefault("loss_scale", 1.0)  # the published code sums two half-batches there
+    completed = _with_even_batches(given.completed_for(benchmark), benchmark, kind)
+    job = Job(benchmark, kind, checked(kind.Settings, for_method, name), completed, target)
+    return run_job(job, preprocess, out)
+
+
+def _open(
+    source: object, options: dict[str, Any], settings: Settings, method: type[Method]
+) -> tuple[Benchmark, Preprocess]:
+    if isinstance(options.get("exclude"), str):
+        options["exclude"] = [options["exclude"]]
+    typed = RecipeSettings(**options)
+    preprocess = default_preprocess(settings.model, typed.size if "size" in options else None)
+    if isinstance(source, str) and source in RECIPES:
+        source = build_recipe(source, typed)
+    elif unused := options.keys() - (set() if isinstance(source, Benchmark) else READING):
+        raise InputError(f"{flag(min(unused))} has no use with this data. Leave it out.")
+    if not isinstance(source, Benchmark):
+        source = read_data(
+            source, masks=typed.masks, group_by=typed.group_by, exclude=typed.exclude
+        )
+    if method.needs_masks and not source.has_masks:
+        raise InputError(
+            f"{method.__name__} needs masks, and {source.name} has none. Give --masks."
+        )
+    if isinstance(source, Benchmark):
+        return source, Preprocess(source.size)
+    held_out: dict[str, Any] = {"val_share": settings.val_share, "seed": settings.seed}
+    return benchmark_of(source, preprocess, masked_only=method.needs_masks, **held_out), preprocess
+
+
+def _with_even_batches(settings: Settings, benchmark: Benchmark, method: type[Method]) -> Settings:
+    parts = len(environment_rows(benchmark, method, settings.batch_size))
+    even = settings.batch_size // parts * parts
+    if even != settings.batch_size:
+        note(f"A batch has {even} images, so that its {parts} environments have equal shares.")
+    return settings.model_copy(update={"batch_size": even})
