@@ -1,0 +1,135 @@
+"""`make`: a recipe's benchmark as ordinary folders."""
+
+import io
+import json
+import os
+import re
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import torch
+from PIL import Image
+
+from figureground.core.files import choose_folder, claim_folder, write_atomically
+from figureground.core.progress import note, progress
+from figureground.core.seeds import random_stream
+from figureground.core.tables import write_table
+from figureground.core.version import VERSION
+from figureground.data.batches import Benchmark
+from figureground.data.example import Example, Record
+from figureground.recipes import RecipeSettings, build_recipe
+from figureground.recipes.examples import recipe_splits, split_examples, split_records, to_pictures
+from figureground.report.contact_sheet import contact_sheet
+
+PIXELS_AT_ONCE = 1 << 20
+MAX_WRITERS = 8
+SHEET_CLASSES = 16
+LONGEST_FOLDER_NAME = 60  # characters, each of up to 4 bytes
+WINDOWS_DEVICES = re.compile(r"con|prn|aux|nul|(com|lpt)\d", re.IGNORECASE)
+
+
+def _folder_names(classes: list[str]) -> list[str]:
+    """A harmless name for each class, distinct even on a file system that ignores case."""
+    names: dict[str, str] = {}
+    for label in classes:
+        name = re.sub(r"[^\w\- ]", "_", label)[:LONGEST_FOLDER_NAME].strip()
+        stem, number = name, 1
+        while not name or name.casefold() in names or WINDOWS_DEVICES.fullmatch(name):
+            number += 1
+            name = f"{stem}_{number}"
+        names[name.casefold()] = name
+    return list(names.values())
+
+
+def _metadata(record: Record, label: str, class_folder: str) -> dict[str, str | None]:
+    file = f"{class_folder}/{Path(record.name).name}.png"
+    return {
+        "path": f"{record.split}/images/{file}",
+        "label": label,
+        "mask": f"{record.split}/masks/{file}",
+        "background": record.background,
+        "environment": record.environment,
+        "group": record.group,
+        "split": record.split,
+    }
+
+
+def _write_pictures(benchmark: Benchmark, folder: Path) -> list[dict[str, str | None]]:
+    def save(example: Example, row: dict[str, str | None]) -> None:
+        assert example.mask is not None
+        for column, picture in ("path", example.image), ("mask", Image.fromarray(example.mask)):
+            file = folder / str(row[column])
+            file.parent.mkdir(parents=True, exist_ok=True)
+            picture.save(file, compress_level=1)
+
+    splits, class_folders = recipe_splits(benchmark), _folder_names(benchmark.classes)
+    table = []
+    with (
+        ThreadPoolExecutor(min(torch.get_num_threads(), MAX_WRITERS)) as pool,
+        progress("Writing images", sum(map(len, splits.values()))) as advance,
+    ):
+        for name, split in splits.items():
+            rows = [
+                _metadata(record, benchmark.classes[record.label], class_folders[record.label])
+                for record in split_records(benchmark, name)
+            ]
+            step = max(1, PIXELS_AT_ONCE // benchmark.size**2)
+            for start in range(0, len(rows), step):
+                chunk = rows[start : start + step]
+                examples = split_examples(split, torch.arange(start, start + len(chunk)))
+                list(pool.map(save, examples, chunk))
+                advance(len(chunk))
+            table += rows
+    return table
+
+
+def _sample_sheet(benchmark: Benchmark) -> bytes:
+    """One random image of each class in each split."""
+    random = random_stream(0, "contact sheet")
+    classes = benchmark.classes[:SHEET_CLASSES]
+    lines = []
+    for name, split in recipe_splits(benchmark).items():
+        order = torch.from_numpy(random.permutation(len(split)))
+        picks = (order[split.labels[order] == label][:1] for label in range(len(classes)))
+        tiles = [to_pictures(split.batch(row).images)[0] if len(row) else None for row in picks]
+        lines.append((name, tiles))
+    png = io.BytesIO()
+    contact_sheet(lines, classes).save(png, "PNG")
+    return png.getvalue()
+
+
+def _description(benchmark: Benchmark) -> str:
+    description = {
+        "recipe": benchmark.name,
+        "version": VERSION,
+        "digest": benchmark.digest,
+        "settings": benchmark.settings,
+        "usual_backgrounds": benchmark.usual_backgrounds,
+        "notes": benchmark.notes,
+        "skipped": [asdict(skipped) for skipped in benchmark.skipped],
+    }
+    return json.dumps(description, indent=1)
+
+
+def make(recipe: str, out: str | os.PathLike[str] | None = None, **settings: Any) -> Path:
+    """Write a benchmark that `train` and `audit` read back, and return its folder.
+
+    `settings` are the fields of `RecipeSettings`.
+    """
+    benchmark = build_recipe(recipe, RecipeSettings(**settings))
+    for remark in benchmark.notes:
+        note(remark)
+    if benchmark.skipped:
+        note(f"Skipped {len(benchmark.skipped)} of the raw images; recipe.json lists them.")
+    job = f"make {recipe} {benchmark.digest} {benchmark.classes} {benchmark.usual_backgrounds}"
+    folder = choose_folder(out, job, default=f"{recipe}-data")
+    claim_folder(folder, job)
+    # The table marks a finished benchmark, so it is the first to go and the last to come.
+    (folder / "metadata.csv").unlink(missing_ok=True)
+    table = _write_pictures(benchmark, folder)
+    write_atomically(folder / "contact_sheet.png", _sample_sheet(benchmark))
+    write_atomically(folder / "recipe.json", _description(benchmark))
+    write_atomically(folder / "metadata.csv", write_table(table))
+    return folder
