@@ -5,7 +5,7 @@ import posixpath
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 
 from figureground.core.errors import InputError
 from figureground.data.example import Data, Example, Record, UnreadableExample
@@ -100,3 +100,18 @@ def printable(name: str) -> str:
 
 def display_name(path: Path) -> str:
     return printable("/".join(Path(os.path.abspath(path)).parts[1:][-2:]))  # noqa: PTH100
+
+
+def clean_path(file: str) -> str:
+    return posixpath.normpath(file.replace("\\", "/"))
+
+
+def shown_path(file: str, folder: Path) -> str:
+    """A path written in a file in `folder`, as a report may show it: never absolute."""
+    file = printable(clean_path(file))
+    if not file.startswith("/") and file[1:3] != ":/":
+        return file
+    inside = f"{folder.absolute().as_posix()}/"
+    if file.startswith(inside):
+        return file.removeprefix(inside)
+    return "/".join(PureWindowsPath(file).parts[1:][-2:])

@@ -1,14 +1,13 @@
 """A CSV file with a row an image."""
 
 import os
-import posixpath
 from collections import Counter
-from pathlib import Path, PureWindowsPath
+from pathlib import Path
 
 from figureground.core.errors import InputError, some_of
 from figureground.core.tables import MissingColumns, Row, read_table
 from figureground.data.example import Data, Record, Skipped
-from figureground.data.files import Files, display_name
+from figureground.data.files import Files, clean_path, display_name, shown_path
 from figureground.data.names import number_classes, split_name
 
 ALIASES = {
@@ -32,14 +31,14 @@ def read_csv(path: Path, find_masks: bool = True) -> Data:
             rows.append(row)
         else:
             lacking = "label" if row["path"] else "path"
-            where = _shown(row["path"], path.parent) if row["path"] else path.name
+            where = shown_path(row["path"], path.parent) if row["path"] else path.name
             skipped.append(Skipped(where, f"line {row.line} has no {lacking}"))
     if not rows:
         raise InputError(f"{path} has no row with both a path and a label. Add one an image.")
     classes, label_of = number_classes(row["label"] for row in rows)
     images = _locate(path, rows, "path")
     masks = _locate(path, rows, "mask") if find_masks else {}
-    shown = {row.line: _shown(row["path"], path.parent) for row in rows}
+    shown = {row.line: shown_path(row["path"], path.parent) for row in rows}
     name_uses, image_uses = Counter(shown.values()), Counter(images.values())
     names = {line: f"{n}#{line}" if name_uses[n] > 1 else n for line, n in shown.items()}
     records = [
@@ -76,26 +75,11 @@ def _rows_of(path: Path) -> list[Row]:
     return rows
 
 
-def _clean(file: str) -> str:
-    return posixpath.normpath(file.replace("\\", "/"))
-
-
-def _shown(file: str, folder: Path) -> str:
-    """The path as a report may show it, which is never absolute."""
-    file = _clean(file)
-    if not file.startswith("/") and file[1:3] != ":/":
-        return file
-    inside = f"{folder.absolute().as_posix()}/"
-    if file.startswith(inside):
-        return file.removeprefix(inside)
-    return "/".join(PureWindowsPath(file).parts[1:][-2:])
-
-
 def _locate(path: Path, rows: list[Row], column: str) -> dict[int, str]:
     """The file that each line names in this column, if it names one."""
     folder = str(path.parent)
     files = {
-        row.line: os.path.join(folder, _clean(row[column]))  # noqa: PTH118 (a Path a row is slow)
+        row.line: os.path.join(folder, clean_path(row[column]))  # noqa: PTH118 (a Path a row is slow)
         for row in rows
         if row.get(column)
     }
@@ -111,6 +95,5 @@ def _locate(path: Path, rows: list[Row], column: str) -> dict[int, str]:
 def _notes(classes: list[str]) -> list[str]:
     spellings = Counter(name.casefold() for name in classes)
     alike = [name for name in classes if spellings[name.casefold()] > 1]
-    return [f"Labels that differ only in case are separate classes: {some_of(alike)}."] * bool(
-        alike
-    )
+    note = f"Labels that differ only in case are separate classes: {some_of(alike)}."
+    return [note] if alike else []
