@@ -17,13 +17,15 @@ class Preprocess:
     """Resize to `size / crop`, then keep the central `size` × `size` pixels.
 
     `fit` says what is resized to that length: the shorter side, or both sides (a squash).
-    The default keeps the whole image.
+    The default keeps the whole image. `centring` places the crop when the margin is odd:
+    torchvision and timm round, Hugging Face floors.
     """
 
     size: int
     crop: float = 1.0
     fit: Literal["shorter", "both"] = "both"
     interpolation: Literal["nearest", "bilinear", "bicubic", "lanczos", "box"] = "bilinear"
+    centring: Literal["round", "floor"] = "round"
 
     def __post_init__(self) -> None:
         if not 8 <= self.size <= MAX_SIZE:
@@ -41,7 +43,8 @@ class Preprocess:
 
     def window(self, width: int, height: int) -> tuple[int, int, int, int]:
         """The crop's left, top, right and bottom within a resized image."""
-        left, top = round((width - self.size) / 2), round((height - self.size) / 2)
+        whole = round if self.centring == "round" else math.floor
+        left, top = whole((width - self.size) / 2), whole((height - self.size) / 2)
         return left, top, left + self.size, top + self.size
 
     def image(self, image: Image.Image) -> Image.Image:
