@@ -65,7 +65,7 @@ class Classifier(nn.Module):
 
     def forward(self, images: Tensor) -> Tensor:
         with eval_mode(self.network) if self.live and not self.training else nullcontext():
-            output = self._run(images)
+            output = self.run_network(images)
         scores = self.reading.scores(output, images.shape[0], self.name)
         logits = self.reading.logits(scores)
         # The check waits for the device, which neither training nor a traced graph can afford.
@@ -80,6 +80,32 @@ class Classifier(nn.Module):
                 "and that --mean and --std are those it was trained with."
             )
         return logits
+
+    def run_network(self, images: Tensor) -> Any:
+        """The network's own output for `images`, unread and unchecked."""
+        # Always a fresh tensor, so a network that works in place cannot spoil the caller's images.
+        normalised = (images - self.mean.to(images.device)).div_(self.std.to(images.device))
+        layout = torch.channels_last if self.channels_last else torch.contiguous_format
+        inputs = normalised.to(precision_of(self.network)).contiguous(memory_format=layout)
+        try:
+            return self.network(inputs)
+        except InputError:
+            raise
+        except torch.OutOfMemoryError as error:
+            raise InputError(
+                f"{self.name} ran out of memory on {len(images)} images. Lower --batch-size."
+            ) from error
+        except Exception as error:
+            if not self.channels_last:
+                cause = str(error).strip().splitlines() or [""]
+                raise InputError(
+                    f"{self.name} failed on images of shape {tuple(images.shape)} "
+                    f"({type(error).__name__}: {cause[-1][:300]}). It must take float RGB, "
+                    "N×3×H×W. If it was made for another size, give --size."
+                ) from error
+        # Code that calls .view() needs the ordinary layout.
+        self.channels_last = False
+        return self.run_network(images)
 
     def digest(self) -> str:
         """The SHA-256 of the network's weights, the same on any device."""
@@ -152,38 +178,15 @@ class Classifier(nn.Module):
     def _find_reading(self, class_count: int | None) -> Reading:
         images = self.trial_images(4)
         with borrowed(self.network), linear_outputs(self.network) as linear:
-            output = self._run(images)
+            output = self.run_network(images)
             reading = find_reading(output, len(images), linear, class_count, self.name)
             if reading.width == 1 and reading.scale == "probabilities":
                 # A lone logit may lie within 0 to 1 by chance, but not on images this harsh.
                 harsh = torch.cat([images.round(), 1 - images.round(), images**4, images**0.25])
-                reading = find_reading(self._run(harsh), len(harsh), linear, class_count, self.name)
+                reading = find_reading(
+                    self.run_network(harsh), len(harsh), linear, class_count, self.name
+                )
         return reading
-
-    def _run(self, images: Tensor) -> Any:
-        # Always a fresh tensor, so a network that works in place cannot spoil the caller's images.
-        normalised = (images - self.mean.to(images.device)).div_(self.std.to(images.device))
-        layout = torch.channels_last if self.channels_last else torch.contiguous_format
-        inputs = normalised.to(precision_of(self.network)).contiguous(memory_format=layout)
-        try:
-            return self.network(inputs)
-        except InputError:
-            raise
-        except torch.OutOfMemoryError as error:
-            raise InputError(
-                f"{self.name} ran out of memory on {len(images)} images. Lower --batch-size."
-            ) from error
-        except Exception as error:
-            if not self.channels_last:
-                cause = str(error).strip().splitlines() or [""]
-                raise InputError(
-                    f"{self.name} failed on images of shape {tuple(images.shape)} "
-                    f"({type(error).__name__}: {cause[-1][:300]}). It must take float RGB, "
-                    "N×3×H×W. If it was made for another size, give --size."
-                ) from error
-        # Code that calls .view() needs the ordinary layout.
-        self.channels_last = False
-        return self._run(images)
 
 
 @contextmanager
