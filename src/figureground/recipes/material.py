@@ -1,12 +1,14 @@
 """Raw material: objects and backgrounds as bytes, each assigned to train, val or test."""
 
 import hashlib
+from collections.abc import Collection
 from dataclasses import dataclass, field
 
 import numpy as np
 import torch
 from torch import Tensor
 
+from figureground.core.errors import InputError, some_of
 from figureground.data.example import Skipped
 from figureground.data.rows import Rows
 
@@ -64,6 +66,15 @@ class Backgrounds(Material):
     """Class c goes with object class c. Rows are sorted by class."""
 
     rows: dict[str, np.ndarray]  # by part
+
+
+def kept_classes(classes: Collection[str], exclude: Collection[str] = ()) -> list[str]:
+    if unknown := [name for name in exclude if name not in classes]:
+        raise InputError(f"--exclude {some_of(unknown)} is none of {some_of(classes, 10)}.")
+    kept = [name for name in classes if name not in exclude]
+    if len(kept) < 2:
+        raise InputError(f"A recipe needs at least 2 object classes, but has {len(kept)}.")
+    return kept
 
 
 def parts_in_order(labels: np.ndarray) -> np.ndarray:

@@ -19,7 +19,15 @@ from figureground.data.rows import Rows
 from figureground.data.splitting import hold_out, infer_groups
 from figureground.imaging.draw import USUAL_SCENES, draw_objects
 from figureground.imaging.paste import to_bytes
-from figureground.recipes.material import HELD_OUT, Objects, Pixels, digest_of, parts_in_order
+from figureground.recipes.coco_objects import find_annotations, paper_objects
+from figureground.recipes.material import (
+    HELD_OUT,
+    Objects,
+    Pixels,
+    digest_of,
+    kept_classes,
+    parts_in_order,
+)
 from figureground.recipes.pairing import PARTS
 from figureground.recipes.settings import RecipeSettings
 
@@ -42,18 +50,8 @@ def _picture_side(settings: RecipeSettings) -> int:
     return max(8, round(settings.size * settings.object_scale))
 
 
-def _require_two(classes: list[str]) -> None:
-    if len(classes) < 2:
-        raise InputError(f"A recipe needs at least 2 object classes, but has {len(classes)}.")
-
-
 def _drawn_objects(settings: RecipeSettings) -> Objects:
-    if unknown := set(settings.exclude) - set(USUAL_SCENES):
-        raise InputError(
-            f"--exclude {some_of(sorted(unknown))} is none of {some_of(USUAL_SCENES, 10)}."
-        )
-    classes = [name for name in USUAL_SCENES if name not in settings.exclude]
-    _require_two(classes)
+    classes = kept_classes(USUAL_SCENES, settings.exclude)
     count, side = settings.per_class, _picture_side(settings)
 
     def pictures() -> Iterator[tuple[Tensor, Tensor]]:
@@ -111,7 +109,7 @@ def _grouped(data: Data) -> Data:
     originals = {record.name: record for record in data.records}
     return replace(
         data,
-        classes=[data.classes[label] for label in labels],
+        classes=kept_classes([data.classes[label] for label in labels]),
         records=records,
         read=lambda record: data.read(originals[record.name]),
         notes=notes,
@@ -143,9 +141,8 @@ def _assign_parts(records: list[Record], data: Data, seed: int) -> np.ndarray:
 def _photographed_objects(data: Data, settings: RecipeSettings) -> Objects:
     if not data.has_masks:
         raise InputError(f"--objects {data.name} has no masks. Give them with --masks.")
-    _require_two(data.classes)
     frames = frame_data(data, Preprocess(_picture_side(settings)), "Reading objects")
-    records, skipped = [], list(frames.skipped)
+    records, skipped = list[Record](), list(frames.skipped)
 
     def pictures() -> Iterator[tuple[Tensor, Tensor]]:
         for start in range(0, len(frames), CHUNK):
@@ -182,6 +179,8 @@ def _photographed_objects(data: Data, settings: RecipeSettings) -> Objects:
 def load_objects(settings: RecipeSettings) -> Objects:
     if settings.objects is None:
         return _drawn_objects(settings)
+    if annotations := find_annotations(settings.objects.expanduser()):
+        return _photographed_objects(paper_objects(annotations, settings), settings)
     data = read_data(
         settings.objects, masks=settings.masks, group_by=settings.group_by, exclude=settings.exclude
     )
