@@ -35,7 +35,7 @@ _OPERATIONS: dict[str, Callable[..., Tensor]] = {
 }
 
 # Values worked on at once: what a core's cache holds, or what keeps an accelerator busy.
-_VALUES_PER_THREAD = 320_000
+_VALUES_PER_THREAD = 640_000
 _VALUES_PER_ACCELERATOR = 1 << 25
 
 

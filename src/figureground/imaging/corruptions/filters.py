@@ -22,7 +22,7 @@ def mix_rows(planes: Tensor, sources: Tensor, weights: Tensor) -> Tensor:
     first_rows = torch.arange(0, len(rows), height, device=planes.device)
     index = first_rows[:, None] + sources.view(-1)
     bags = torch.arange(0, index.numel(), sources.shape[1], device=planes.device)
-    shares = weights.view(-1).repeat(len(first_rows))
+    shares = weights.expand(len(first_rows), -1, -1).reshape(-1)
     mixed = F.embedding_bag(index.view(-1), rows, bags, mode="sum", per_sample_weights=shares)
     return mixed.view(*leading, -1, width)
 

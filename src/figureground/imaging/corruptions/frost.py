@@ -13,15 +13,15 @@ _SHEET_SIDE = 512
 _SHEET_SCALE = 1.1  # the `scale` at which a sheet is shown pixel for pixel
 
 # One pane for each of the benchmark's photographs (its second and third are the same), fitted
-# to that photograph: mean red, green and blue, contrast, and how fast the spectrum falls.
+# to that photograph: mean red, green and blue, then the strength of fine grain and of haze.
 _PANES = np.array(
     [
-        (78, 149, 166, 13.0, 1.2),
-        (201, 205, 214, 19.0, 1.0),
-        (201, 205, 214, 19.0, 1.0),
-        (138, 153, 165, 27.0, 0.8),
-        (112, 123, 135, 35.0, 1.0),
-        (71, 95, 105, 38.0, 1.0),
+        (77, 148, 164, 11.1, 12.3),
+        (198, 202, 211, 15.4, 10.7),
+        (198, 202, 211, 15.4, 10.7),
+        (144, 159, 172, 24.0, 9.3),
+        (101, 113, 124, 29.1, 18.6),
+        (69, 89, 96, 27.1, 18.5),
     ]
 )
 
@@ -65,12 +65,16 @@ def _full_sheets() -> Tensor:
     spectrum /= np.sqrt(power)[ring].reshape(spectrum.shape)
     spectrum *= np.exp(-((frequency / (0.35 * _SHEET_SIDE)) ** 2))  # a lens's softness
     spectrum[0, 0] = 0
-    sheets = [np.fft.irfft2(spectrum / np.maximum(frequency, 1) ** fall) for fall in _PANES[:, 4]]
-    scaled = [sheet * (sd / sheet.std()) for sheet, sd in zip(sheets, _PANES[:, 3], strict=True)]
-    return torch.from_numpy(np.array(scaled, dtype=np.float32))
+    grain = _standardise(np.fft.irfft2(spectrum / np.maximum(frequency, 1) ** 0.5))
+    haze = _standardise(np.fft.irfft2(spectrum / np.maximum(frequency, 1) ** 2.2))
+    return torch.from_numpy(np.tensordot(_PANES[:, 3:], [grain, haze], 1)).float()
 
 
-def _feathers(stream: np.random.Generator, count: int = 260, barbs: int = 14) -> np.ndarray:
+def _standardise(field: np.ndarray) -> np.ndarray:
+    return field / field.std()
+
+
+def _feathers(stream: np.random.Generator, count: int = 600, barbs: int = 14) -> np.ndarray:
     """Straight stems with barbs on both sides, on a square that wraps around."""
     # Points are complex numbers, so that turning a barb is a multiplication.
     roots = stream.uniform(0, _SHEET_SIDE, (count, 1, 2)) @ np.array([1, 1j])

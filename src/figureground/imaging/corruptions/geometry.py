@@ -5,6 +5,7 @@ from functools import lru_cache
 import numpy as np
 import torch
 import torch.nn.functional as F
+from PIL import Image
 from torch import Tensor
 
 from figureground.imaging.corruptions.draws import Draws
@@ -52,17 +53,28 @@ def pixelate(levels: Tensor, draws: Draws, share: float) -> Tensor:
     small = mix_rows(levels, *row_taps).add_(0.501).floor_()
     small = mix_rows(small.mT, *column_taps).add_(0.501).floor_()
     wide = small.mT.flatten(0, 2).index_select(1, column_cells)
-    return wide.view(-1, small.shape[3], width).index_select(1, row_cells).view_as(levels)
+    first_rows = torch.arange(0, len(wide), small.shape[3], device=levels.device)
+    rows = (first_rows[:, None] + row_cells).view(-1)
+    return torch.index_select(wide, 0, rows, out=levels.view(-1, width)).view_as(levels)
 
 
 @lru_cache(maxsize=64)
 def _cells(side: int, share: float, device: torch.device) -> tuple[Tensor, Tensor, Tensor]:
     """Along one axis: each pixel's cell, and each cell's pixels with their weights."""
     count = max(int(side * share), 1)
-    centres = (2 * torch.arange(side) + 1) * count
-    # A pixel centred on a border is averaged into the earlier cell and shows the later one.
-    sizes = torch.bincount((centres - 1) // (2 * side))[:, None]
-    within = torch.arange(int(sizes.max()))
-    members = (sizes.cumsum(0) - sizes + within).clamp_max(side - 1)
-    weights = (within < sizes) / sizes
-    return (centres // (2 * side)).to(device), members.to(device), weights.to(device)
+    # A pixel centred on a border between cells goes where Pillow's rounding puts it.
+    numbered = Image.fromarray(np.arange(count, dtype=np.int32)[None])
+    shown = np.array(numbered.resize((side, 1), Image.Resampling.NEAREST), dtype=np.int64)[0]
+    size = side / count
+    centres = (torch.arange(count, dtype=torch.float64)[:, None] + 0.5) * size
+    members = (centres - size / 2 + 0.5).long() + torch.arange(int(size) + 1)
+    from_centre = (members - centres + 0.5) * (1 / size)
+    inside = (
+        (members < (centres + size / 2 + 0.5).long()) & (from_centre > -0.5) & (from_centre <= 0.5)
+    )
+    weights = inside / inside.sum(1, keepdim=True)
+    return (
+        torch.from_numpy(shown).to(device),
+        members.clamp_max(side - 1).to(device),
+        weights.to(device),
+    )

@@ -70,29 +70,35 @@ def _quantise(planes: Tensor, table: tuple[tuple[int, ...], ...], quality: int) 
     if planes.shape[2] % 8:
         planes = F.pad(planes, (0, 0, 0, -planes.shape[2] % 8), mode="replicate")
     width = planes.shape[3]
-    basis, steps, per_step = _tables(table, quality, width, planes.device)
+    basis, paired = _basis(planes.device)
+    steps, per_step = _steps(table, quality, width, planes.device)
     bands = planes.view(-1, 8, width)
     down = basis.expand(len(bands), 8, 8)
-    spectrum = (torch.bmm(down, bands).round_().view(-1, 8) @ basis.T).view_as(bands)
+    spectrum = (torch.bmm(down, bands).round_().view(-1, 16) @ paired.T).view_as(bands)
     spectrum.mul_(per_step).round_().mul_(steps)
-    bands = torch.bmm(down.mT, (spectrum.view(-1, 8) @ basis).round_().view_as(bands))
-    return bands.add_(0.01).mul_(1 / 8).round_().clamp_(-128, 127).view_as(planes)
+    bands = torch.bmm(down.mT, (spectrum.view(-1, 16) @ paired).round_().view_as(bands))
+    return bands.mul_(1 / 8).round_().clamp_(-128, 127).view_as(planes)
 
 
-@lru_cache(maxsize=64)
-def _tables(
-    table: tuple[tuple[int, ...], ...], quality: int, width: int, device: torch.device
-) -> tuple[Tensor, Tensor, Tensor]:
-    """The DCT basis times √8, and for a band of blocks the steps and their matching inverses."""
+@lru_cache
+def _basis(device: torch.device) -> tuple[Tensor, Tensor]:
+    """The DCT basis times √8, alone and for two blocks at once, which BLAS multiplies faster."""
     index = torch.arange(8)
     basis = math.sqrt(2) * torch.cos(index[:, None] * (index + 0.5) * math.pi / 8)
     basis[0] = 1
+    basis = ((basis * 1024).round() / 1024).to(device)
+    return basis, torch.block_diag(basis, basis)
+
+
+@lru_cache(maxsize=64)
+def _steps(
+    table: tuple[tuple[int, ...], ...], quality: int, width: int, device: torch.device
+) -> tuple[Tensor, Tensor]:
+    """A band of blocks' steps, and the factors that turn eightfold coefficients into steps."""
     percent = 5000 // quality if quality < 50 else 200 - 2 * quality
-    steps = (
-        ((torch.tensor(table) * percent + 50) // 100).clamp(1, 255).float().repeat(1, width // 8)
-    )
-    per_step = (1 + 1e-6) / (8 * steps)  # halves round away from zero
-    return ((basis * 1024).round() / 1024).to(device), steps.to(device), per_step.to(device)
+    steps = ((torch.tensor(table) * percent + 50) // 100).clamp(1, 255).float()
+    steps = steps.repeat(1, width // 8).to(device)
+    return steps, (1 + 1e-6) / (8 * steps)  # halves round away from zero
 
 
 def _double(planes: Tensor) -> Tensor:
