@@ -37,7 +37,7 @@ class Trainer:
         self.trained = nn.ModuleDict({"runner": self.runner, "method": self.method}).to(device)
         for module in self.trained.modules():
             if isinstance(module, nn.Conv2d):
-                module.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+                module.to(memory_format=torch.channels_last)
         self.trained.train()
         # Scoring bypasses the method's wrapper, since the network alone is saved.
         self.scorer = Runner(self.network, architecture, self.execution.bf16).to(device)
