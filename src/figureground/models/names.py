@@ -2,11 +2,15 @@
 
 import difflib
 import functools
+import os
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
 from typing import Any
+
+from figureground.core.errors import InputError
 
 WORDNET_ID = re.compile(r"n\d{8}(?!\d)", re.IGNORECASE)
 # Libraries word a few ImageNet names differently, so nearly all agreeing is enough.
@@ -15,7 +19,25 @@ IMAGENET_AGREEMENT = 0.9
 
 def fold(name: str) -> str:
     """Without differences of case, or between spaces, hyphens and underscores."""
-    return re.sub(r"[\s_-]+", " ", unicodedata.normalize("NFKC", name).casefold()).strip()
+    lowered = unicodedata.normalize("NFKC", name).casefold()
+    return re.sub(r"([\s_]|(?<=\w)-(?=\w))+", " ", lowered).strip()
+
+
+def read_class_names(classes: str | os.PathLike[str] | Iterable[str]) -> list[str]:
+    """Names in output order, from a list or from a file that has one a line."""
+    if isinstance(classes, Mapping | set | frozenset):
+        raise InputError("classes= must be in output order: give a list of names, or a file.")
+    if not isinstance(classes, str | os.PathLike):
+        return [str(name) for name in classes]
+    try:
+        text = Path(classes).expanduser().read_text(encoding="utf-8-sig")
+    except (OSError, UnicodeDecodeError) as error:
+        cause = error.strerror if isinstance(error, OSError) else "it is not UTF-8 text"
+        raise InputError(
+            f"Cannot read the classes file {classes} ({cause}). "
+            "--classes takes a text file with one name a line, in output order."
+        ) from error
+    return [name for line in text.splitlines() if (name := line.strip())]
 
 
 def _synonyms(name: str) -> set[str]:
