@@ -56,10 +56,6 @@ class Coco:
     folder: Path
     skipped: list[Skipped]
 
-    def image(self, photograph: Photograph) -> Image.Image:
-        """The whole photograph, upright and RGB. Raises UnreadableExample."""
-        return self.load(photograph)[0]
-
     def mask(self, photograph: Photograph, annotation: Annotation) -> np.ndarray:
         """Bool, at the photograph's stated height and width. Raises UnreadableExample."""
         size = photograph.width, photograph.height
@@ -68,7 +64,7 @@ class Coco:
         return polygon_mask(annotation.outline, *size)
 
     def load(self, photograph: Photograph) -> tuple[Image.Image, Image.Transpose | None]:
-        """The upright photograph, and the turn its masks need if they were drawn on it as stored."""
+        """The upright photograph, and the turn its masks need if drawn on it as stored."""
         path = self.folder / photograph.name
         stored, turn = open_picture(path if os.path.lexists(path) else self.folder / path.name)
         image, stated = as_rgb(upright(stored, turn)), (photograph.width, photograph.height)
@@ -103,7 +99,7 @@ def open_coco(path: str | os.PathLike[str], images: Path | None = None) -> Coco:
     try:
         categories: dict[str, dict[str, Any]] = {}
         for place, entry in enumerate(document[section]):  # noqa: B007 (the message uses it)
-            _put(categories, entry["id"], {**entry, "name": printable(str(entry["name"]).strip())})
+            _put(categories, entry["id"], {**entry, "name": _category_name(entry["name"])})
         section, photographs = "images", dict[str, Photograph]()
         for place, entry in enumerate(document[section]):  # noqa: B007
             _put(photographs, entry["id"], _photograph(entry, path.parent))
@@ -150,6 +146,12 @@ def _put(by_id: dict[str, Any], identity: object, value: object) -> None:
 def _id_order(identity: object) -> tuple[int, str]:
     """Numeric order for ids that are whole numbers, whether or not they are in quotes."""
     return len(str(identity)), str(identity)
+
+
+def _category_name(name: object) -> str:
+    if name is None or not str(name).strip():
+        raise ValueError("its name is empty")
+    return printable(str(name).strip())
 
 
 def _is_thing(category: dict[str, Any]) -> bool:

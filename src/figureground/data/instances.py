@@ -14,7 +14,8 @@ from figureground.data.example import Data, Example, Record, Skipped, Unreadable
 from figureground.data.files import display_name
 
 SURROUNDINGS = 1.5  # the crop's side, over the object's longer side
-CENTRE_CROP = 0.875  # the share of a side that common models keep
+CROPPED_MARGIN = (1 - 0.875) / 2  # what the usual centre crop takes from each side
+PADDING = (128, 128, 128)
 # Tiny means under both: COCO's own "small", and a share that spares small images' objects.
 TINY_PIXELS, TINY_SHARE = 32 * 32, 0.01
 PHOTOGRAPHS_KEPT = 4
@@ -23,7 +24,8 @@ PHOTOGRAPHS_KEPT = 4
 def read_coco(path: Path) -> Data:
     coco = open_coco(path)
     label_of = {name: label for label, name in enumerate(coco.categories)}
-    records, skipped, instances = [], list(coco.skipped), {}
+    records: list[Record] = []
+    skipped, instances = list(coco.skipped), {}
     for photograph in coco.photographs:
         smallest = min(TINY_PIXELS, TINY_SHARE * photograph.width * photograph.height)
         for annotation in photograph.annotations:
@@ -50,22 +52,33 @@ def read_coco(path: Path) -> Data:
 
 
 def surroundings(mask: np.ndarray) -> tuple[int, int, int, int]:
-    """The left, top, right and bottom of a window around the object, inside the photograph.
+    """The left, top, right and bottom of a square whose centre crop holds the whole object.
 
-    It is square, so that a centre crop keeps the object, unless the object is too long for that.
+    It leaves the photograph only as far as that needs.
     """
     columns, rows = np.flatnonzero(mask.any(axis=0)), np.flatnonzero(mask.any(axis=1))
     spans = [(int(axis[0]), int(axis[-1]) + 1) for axis in (columns, rows)]
     limits = mask.shape[::-1]
     longest = max(end - start for start, end in spans)
-    side = min(math.ceil(SURROUNDINGS * longest), *limits)
-    edges = []
+    side = max(min(math.ceil(SURROUNDINGS * longest), *limits), longest)
+    while side - 2 * (margin := math.ceil(side * CROPPED_MARGIN)) < longest:
+        side += 1
+    corner = []
     for (start, end), limit in zip(spans, limits, strict=True):
-        length = min(max(side, math.ceil((end - start) / CENTRE_CROP)), limit)
-        first = min(max((start + end - length) // 2, 0), limit - length)
-        edges.append((first, first + length))
-    (left, right), (top, bottom) = edges
-    return left, top, right, bottom
+        centred, room = (start + end - side) // 2, limit - side
+        inside = min(max(centred, 0), room) if room >= 0 else room // 2
+        corner.append(min(max(inside, end + margin - side), start - margin))
+    left, top = corner
+    return left, top, left + side, top + side
+
+
+def _window(pixels: np.ndarray, window: tuple[int, int, int, int], beyond: bool) -> np.ndarray:
+    left, top, right, bottom = window
+    inside = pixels[max(top, 0) : bottom, max(left, 0) : right]
+    framed = np.full((bottom - top, right - left), beyond)
+    row, column = max(-top, 0), max(-left, 0)
+    framed[row : row + inside.shape[0], column : column + inside.shape[1]] = inside
+    return framed
 
 
 class _Instances:
@@ -93,7 +106,10 @@ class _Instances:
         mask = aligned(self._coco.mask(photograph, annotation), turn, image.size)
         if not mask.any():
             raise UnreadableExample("its outline covers no pixel of the image")
-        left, top, right, bottom = window = surroundings(mask)
-        mask = np.ascontiguousarray(mask[top:bottom, left:right])
-        others = np.ascontiguousarray(annotated[top:bottom, left:right]) & ~mask
-        return Example(image.crop(window), mask, record.label, others)
+        window = left, top, right, bottom = surroundings(mask)
+        crop = Image.new("RGB", (right - left, bottom - top), PADDING)
+        crop.paste(image, (-left, -top))
+        mask = _window(mask, window, beyond=False)
+        # Padding counts as occupied, so that it is never offered as a real background.
+        others = _window(annotated, window, beyond=True) & ~mask
+        return Example(crop, mask, record.label, others)

@@ -20,6 +20,7 @@ from figureground.data.names import number_classes
 from figureground.data.pictures import as_rgb
 
 RANGE_SAMPLE = 32
+MAX_NUMBER = 100_000  # a larger label is an id, not the index of an output
 
 
 def read_dataset(dataset: Any, wants_files: bool = False) -> Data:
@@ -29,7 +30,8 @@ def read_dataset(dataset: Any, wants_files: bool = False) -> Data:
         raise InputError(f"Cannot read data from a {type(dataset).__name__}. Give {hint}.")
     base, indices = dataset, list(range(len(dataset)))
     while isinstance(base, Subset):
-        base, indices = base.dataset, [int(base.indices[index]) for index in indices]
+        indices = [int(base.indices[index]) for index in indices]
+        base = base.dataset
     if not indices:
         raise InputError(f"The data set is empty. {FORMS}")
     given = getattr(dataset, "classes", getattr(base, "classes", None))
@@ -102,6 +104,9 @@ def _from_items(dataset: Any, names: list[str], classes: list[str] | None) -> Da
 def _numbered(
     labels: Sequence[int | str], classes: list[str] | None
 ) -> tuple[list[str], list[int]]:
+    numbers = [label for label in labels if isinstance(label, int) and 0 <= label < MAX_NUMBER]
+    if classes is None and len(numbers) == len(labels):
+        classes = [str(number) for number in range(max(numbers) + 1)]
     if classes is None:
         classes, index_of = number_classes(map(str, labels))
         return classes, [index_of[str(label)] for label in labels]

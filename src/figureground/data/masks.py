@@ -139,7 +139,7 @@ def _is_soft(values: np.ndarray, levels: list[int]) -> bool:
     corner = values[:-1, :-1]
     shaded = (corner != levels[0]) & (corner != levels[-1])
     flat = (corner == values[1:, :-1]) & (corner == values[:-1, 1:])
-    return 2 * np.count_nonzero(shaded & flat) < np.count_nonzero(shaded)
+    return bool(2 * np.count_nonzero(shaded & flat) < np.count_nonzero(shaded))
 
 
 def _from_colours(colours: np.ndarray, brightness: np.ndarray) -> Regions:

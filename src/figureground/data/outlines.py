@@ -1,6 +1,5 @@
 """COCO's polygons and run lengths. pycocotools trusts its input, so both are checked first."""
 
-import warnings
 from collections.abc import Sequence
 from typing import Any
 
@@ -14,9 +13,6 @@ RunLengths = dict[str, Any]  # "size" as [height, width]; "counts" as a list or 
 
 MAX_OVERHANG = 4  # image sizes by which a polygon may leave the image: its perimeter costs memory
 MAX_DIGITS = 7  # of five bits each, in one packed count
-
-# Raised inside pycocotools on every decode under NumPy 2; nothing a caller can change.
-warnings.filterwarnings("ignore", "__array__ implementation", DeprecationWarning, "pycocotools")
 
 
 def usable_polygons(segmentation: list[Any]) -> Polygons:
@@ -56,9 +52,11 @@ def run_length_areas(batch: Sequence[RunLengths]) -> list[int | None]:
 
 
 def _listed_sums(counts: object) -> tuple[int, int]:
-    if not isinstance(counts, list) or set(map(type, counts)) != {int} or min(counts) < 0:
+    if not isinstance(counts, list) or not set(map(type, counts)) <= {int, float}:
         return -1, 0
-    return sum(counts), sum(counts[1::2])
+    if not all(count >= 0 and count % 1 == 0 for count in counts):
+        return -1, 0
+    return int(sum(counts)), int(sum(counts[1::2]))
 
 
 def _packed_sums(texts: list[str]) -> list[tuple[int, int]]:

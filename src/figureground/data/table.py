@@ -1,10 +1,11 @@
 """A CSV file with a row an image."""
 
 import os
+import unicodedata
 from collections import Counter
 from pathlib import Path
 
-from figureground.core.errors import InputError, some_of
+from figureground.core.errors import InputError
 from figureground.core.tables import MissingColumns, Row, read_table
 from figureground.data.example import Data, Record, Skipped
 from figureground.data.files import Files, clean_path, display_name, shown_path
@@ -28,6 +29,7 @@ def read_csv(path: Path, find_masks: bool = True) -> Data:
     rows, skipped = [], []
     for row in _rows_of(path):
         if row["path"] and row["label"]:
+            row["label"] = unicodedata.normalize("NFC", row["label"])
             rows.append(row)
         else:
             lacking = "label" if row["path"] else "path"
@@ -35,6 +37,7 @@ def read_csv(path: Path, find_masks: bool = True) -> Data:
             skipped.append(Skipped(where, f"line {row.line} has no {lacking}"))
     if not rows:
         raise InputError(f"{path} has no row with both a path and a label. Add one an image.")
+    _check_spellings(path, rows)
     classes, label_of = number_classes(row["label"] for row in rows)
     images = _locate(path, rows, "path")
     masks = _locate(path, rows, "mask") if find_masks else {}
@@ -56,7 +59,7 @@ def read_csv(path: Path, find_masks: bool = True) -> Data:
         for row in rows
     ]
     files = Files(*({names[line]: file for line, file in by.items()} for by in (images, masks)))
-    return Data(display_name(path), classes, records, files, bool(masks), skipped, _notes(classes))
+    return Data(display_name(path), classes, records, files, bool(masks), skipped)
 
 
 def _rows_of(path: Path) -> list[Row]:
@@ -92,8 +95,14 @@ def _locate(path: Path, rows: list[Row], column: str) -> dict[int, str]:
     return files
 
 
-def _notes(classes: list[str]) -> list[str]:
-    spellings = Counter(name.casefold() for name in classes)
-    alike = [name for name in classes if spellings[name.casefold()] > 1]
-    note = f"Labels that differ only in case are separate classes: {some_of(alike)}."
-    return [note] if alike else []
+def _check_spellings(path: Path, rows: list[Row]) -> None:
+    """`cat` beside `Cat` may be a slip or a second class. Single letters are taken as meant."""
+    first_rows = {row["label"]: row for row in reversed(rows) if len(row["label"]) > 1}
+    seen: dict[str, Row] = {}
+    for label, row in first_rows.items():
+        other = seen.setdefault(unicodedata.normalize("NFKC", label).casefold().rstrip("."), row)
+        if other is not row:
+            raise InputError(
+                f"{path} has the label {label!r} on line {row.line} and {other['label']!r} on "
+                f"line {other.line}. Spell them alike, or rename one if they are two classes."
+            )
