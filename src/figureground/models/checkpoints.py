@@ -43,7 +43,7 @@ def _read(path: Path) -> Any:
             code := re.search(r"GLOBAL (\S+)", str(error))
         ):
             raise InputError(
-                f"{path} is a pickle that would run code ({code[1]}), so it was not loaded. {RESAVE}"
+                f"{path} is a pickle that would run code ({code[1]}), so it was refused. {RESAVE}"
             ) from None
         # torch's own message advises switching the protection off.
         cause = "" if "weights_only" in str(error) else f" ({cause_of(error)})"

@@ -24,6 +24,7 @@ class Classifier(nn.Module):
 
     It only normalises: `preprocess` says how photographs are resized and cropped beforehand.
     How to read the network's output is decided here, once, from a pass over trial images.
+    `bgr` reverses the channels after normalising.
     `live` marks a network that its owner is still using, whose mode and device are theirs.
     """
 
@@ -42,6 +43,7 @@ class Classifier(nn.Module):
         notes: Sequence[str] = (),
         usual_backgrounds: dict[str, str] | None = None,
         default_layers: Sequence[str] | None = None,
+        bgr: bool = False,
         live: bool = False,
     ) -> None:
         super().__init__()
@@ -51,6 +53,7 @@ class Classifier(nn.Module):
         self.preprocess = preprocess
         self.usual_backgrounds = dict(usual_backgrounds or {})
         self.default_layers = None if default_layers is None else list(default_layers)
+        self.bgr = bgr
         self.live = live
         self._set_normalisation(0.0 if mean is None else mean, 1.0 if std is None else std)
         # A transformer's lone patch convolution gains nothing from the layout.
@@ -85,6 +88,8 @@ class Classifier(nn.Module):
         """The network's own output for `images`, unread and unchecked."""
         # Always a fresh tensor, so a network that works in place cannot spoil the caller's images.
         normalised = (images - self.mean.to(images.device)).div_(self.std.to(images.device))
+        if self.bgr:
+            normalised = normalised.flip(1)
         layout = torch.channels_last if self.channels_last else torch.contiguous_format
         inputs = normalised.to(precision_of(self.network)).contiguous(memory_format=layout)
         try:
@@ -110,7 +115,11 @@ class Classifier(nn.Module):
     def digest(self) -> str:
         """The SHA-256 of the network's weights, the same on any device."""
         digest = hashlib.sha256()
-        for key, value in self.network.state_dict().items():
+        state = self.network.state_dict()
+        if not state and isinstance(self.network, torch.jit.ScriptModule):
+            # Freezing moves the weights into the graph.
+            state = dict(self.network.code_with_constants[1].const_mapping)
+        for key, value in state.items():
             digest.update(key.encode())
             for part in value if isinstance(value, tuple) else (value,):
                 if isinstance(part, Tensor):

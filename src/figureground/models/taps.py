@@ -85,6 +85,8 @@ class Taps:
         count = tokens.shape[1]
         declared = getattr(self.classifier.network, "num_prefix_tokens", None)
         side = math.isqrt(max(count - (declared or 0), 0))
+        if side * side + (declared or 0) != count:  # Some networks add their class token late.
+            side = math.isqrt(count)
         prefix = count - side * side
         tiles = side > 1 and prefix <= MOST_PREFIX_TOKENS and self.classifier.size % side == 0
         if prefix not in (0, declared) and not tiles:

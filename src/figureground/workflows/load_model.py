@@ -96,6 +96,7 @@ def _assemble(
         mean=source.mean if mean is None else mean,
         std=source.std if std is None else std,
         notes=[*source.notes, *(note for note, applies in assumed.items() if applies)],
+        bgr=source.bgr,
         live=source.live,
     )
     fitting = names is None and len(source.classes or ()) == len(classifier.classes)

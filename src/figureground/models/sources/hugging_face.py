@@ -3,8 +3,7 @@
 import inspect
 import re
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
-from functools import partial
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -46,12 +45,11 @@ def load_hugging_face(location: str, needs_processor: bool) -> Source:
                 "classifier. Name a checkpoint that was fine-tuned for classification."
             )
         source = _named(network, name)
-        flips = False
         try:
             processor = transformers.AutoImageProcessor.from_pretrained(
                 location, trust_remote_code=False
             )
-            flips = _follow(processor, source)
+            _follow(processor, source)
         except Exception as error:
             if needs_processor:
                 raise InputError(
@@ -59,7 +57,7 @@ def load_hugging_face(location: str, needs_processor: bool) -> Source:
                     f"({cause_of(error)}). Save it beside the model with save_pretrained, "
                     "or give --size, --mean and --std."
                 ) from error
-    network.register_forward_pre_hook(partial(_adapt_input, flips), with_kwargs=True)
+    network.register_forward_pre_hook(_allow_any_size, with_kwargs=True)
     return source
 
 
@@ -67,12 +65,14 @@ def describe_hugging_face(network: Any, name: str) -> Source:
     """A live model has no processor, but the one it was published with may be on this machine."""
     source = _named(network, name)
     if network.name_or_path:
-        with _quiet_transformers() as transformers, suppress(OSError, ValueError):
-            processor = transformers.AutoImageProcessor.from_pretrained(
-                network.name_or_path, trust_remote_code=False, local_files_only=True
-            )
-            if _follow(processor, source):
-                source.notes.append("The model's processor gives BGR, but it was given RGB.")
+        with _quiet_transformers() as transformers:
+            try:
+                processor = transformers.AutoImageProcessor.from_pretrained(
+                    network.name_or_path, trust_remote_code=False, local_files_only=True
+                )
+                _follow(processor, source)
+            except (OSError, ValueError):
+                source.notes.append("The model's image processor was not found or not followed.")
     return source
 
 
@@ -85,21 +85,16 @@ def _named(network: Any, name: str) -> Source:
     return Source(network, name, preprocess, classes=names if named else None)
 
 
-def _follow(processor: Any, source: Source) -> bool:
-    """Copies the processor's steps into `source`. True if it also turns RGB into BGR."""
-    source.mean, source.std, flips = measure_normalisation(processor)
-    source.preprocess = measure_framing(processor, source.mean, source.std, flips)
-    return flips
+def _follow(processor: Any, source: Source) -> None:
+    source.mean, source.std, source.bgr = measure_normalisation(processor)
+    source.preprocess = measure_framing(processor, source.mean, source.std, source.bgr)
 
 
-def _adapt_input(flips: bool, network: Any, args: Any, kwargs: Any) -> Any:
-    if not args:
-        return None
-    images = args[0]
-    resized = images.shape[-1] != getattr(network.config, "image_size", images.shape[-1])
+def _allow_any_size(network: Any, args: Any, kwargs: Any) -> Any:
+    resized = args and args[0].shape[-1] != getattr(network.config, "image_size", None)
     if resized and "interpolate_pos_encoding" in inspect.signature(network.forward).parameters:
         kwargs = {"interpolate_pos_encoding": True, **kwargs}
-    return (images.flip(1) if flips else images, *args[1:]), kwargs
+    return args, kwargs
 
 
 def _not_loaded(name: str, error: Exception, is_local: bool) -> InputError:

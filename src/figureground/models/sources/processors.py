@@ -37,20 +37,24 @@ def measure_normalisation(processor: Any) -> tuple[list[float], list[float], boo
 
 def measure_framing(processor: Any, mean: Any, std: Any, flips: bool) -> Preprocess:
     """The resize and crop that give the processor's pixels. Raises ValueError if none does."""
-    noise = np.random.default_rng(0).integers(0, 256, (120, 120, 3), dtype=np.uint8)
-    # Several shapes, so that some leave an odd margin around the crop.
-    images = [Image.fromarray(noise[:height]) for height in (83, 91, 97, 101)]
-    step = -1 if flips else 1
-    targets = [(_process(processor, image)[..., ::step] * std + mean) * 255 for image in images]
-    size = len(targets[0])
-    if any(target.shape != (size, size, 3) for target in targets):
+    size = len(_process(processor, Image.new("RGB", (256, 256))))
+    candidates = _candidates(processor, size)
+    # Rounding and flooring centre a crop differently only if the margin is 3 more than a multiple
+    # of 4, so each candidate gets an image that it leaves with such a margin.
+    sides = sorted({candidate.resized(1, 1)[0] for candidate in candidates})
+    shapes = [(83, 120), *((side, side + 8 + (size + 3 - side) % 4) for side in sides)]
+    random = np.random.default_rng(0)
+    images = [Image.fromarray(random.integers(0, 256, (*shape, 3), np.uint8)) for shape in shapes]
+    outputs = [_process(processor, image)[..., :: -1 if flips else 1] for image in images]
+    if any(output.shape != (size, size, 3) for output in outputs):
         raise ValueError("it does not give square images of one size")
+    targets = [(output * std + mean) * 255 for output in outputs]
 
     def difference(preprocess: Preprocess) -> float:
         pairs = zip(images, targets, strict=True)
         return max(np.abs(np.asarray(preprocess.image(x)) - y).mean() for x, y in pairs)
 
-    best = min(_candidates(processor, size), key=difference)
+    best = min(candidates, key=difference)
     if difference(best) > MOST_MEAN_DIFFERENCE:
         raise ValueError("it does more than resize and crop")
     return best
@@ -71,5 +75,5 @@ def _candidates(processor: Any, size: int) -> list[Preprocess]:
         for resized in sides
         if resized >= size
         for fit in ("both", "shorter")
-        for centring in ("round", "floor")
+        for centring in (("round", "floor") if timm_config else ("floor", "round"))
     ]

@@ -25,6 +25,7 @@ class Source:
     classes: list[str] | None = None
     """The config's names. They are dropped if the head has since been resized."""
     notes: list[str] = field(default_factory=list)
+    bgr: bool = False
     live: bool = False
 
 

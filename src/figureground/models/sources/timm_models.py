@@ -47,7 +47,7 @@ def describe_timm(network: nn.Module, name: str) -> Source:
     # A transformer built for another size keeps the config of the original.
     built_for = getattr(getattr(network, "patch_embed", None), "img_size", None)
     fixed = config.get("fixed_input_size") and isinstance(built_for, tuple | list)
-    height, width = built_for if fixed else config["input_size"][-2:]
+    height, width = (fixed and built_for) or config["input_size"][-2:]
     crop, mode = config.get("crop_pct") or TIMM_DEFAULT_CROP, config.get("crop_mode")
     if height != width:
         raise InputError(f"{name} takes {height}×{width} images; only square ones are supported.")
