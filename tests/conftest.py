@@ -22,10 +22,18 @@ def pytest_runtest_setup(item):
 
 
 @pytest.fixture(scope="session")
-def shared():
-    """The real test data: optional on a developer's machine, required in CI."""
-    if not SHARED_DATA.is_dir():
-        (pytest.fail if os.environ.get("CI") else pytest.skip)("../shared/data is missing")
+def require():
+    """For what is optional on a developer's machine, and required in CI."""
+
+    def check(found, reason):
+        return found or (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
+
+    return check
+
+
+@pytest.fixture(scope="session")
+def shared(require):
+    require(SHARED_DATA.is_dir(), "../shared/data is missing")
     return SHARED_DATA
 
 
