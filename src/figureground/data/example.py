@@ -51,6 +51,7 @@ class Data(Sequence[Example]):
     has_masks: bool
     skipped: list[Skipped] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)  # assumptions that a report should state
+    numbered: bool = False  # the data itself says which number each class has
 
     def __len__(self) -> int:
         return len(self.records)

@@ -66,7 +66,9 @@ def _from_files(folder: Any, index_of: dict[str, int], classes: list[str]) -> Da
     files = Files({name: os.fspath(file) for name, (file, _) in samples.items()}, {})
     unused = "The data set's transform is not applied, so that images and masks stay aligned."
     notes = [] if folder.transform is None else [unused]
-    return Data(display_name(Path(folder.root)), classes, records, files, False, notes=notes)
+    return Data(
+        display_name(Path(folder.root)), classes, records, files, False, notes=notes, numbered=True
+    )
 
 
 def _fetch(dataset: Any, index: int) -> Item:
@@ -98,7 +100,7 @@ def _from_items(dataset: Any, names: list[str], classes: list[str] | None) -> Da
     classes, numbers = _numbered(list(labels.values()), classes)
     records = [Record(names[index], n) for index, n in zip(labels, numbers, strict=True)]
     read = _Items(dataset, {names[index]: index for index in labels}, white_level(sample))
-    return Data(type(dataset).__name__, classes, records, read, has_masks, skipped)
+    return Data(type(dataset).__name__, classes, records, read, has_masks, skipped, numbered=True)
 
 
 def _numbered(

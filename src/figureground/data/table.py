@@ -59,7 +59,8 @@ def read_csv(path: Path, find_masks: bool = True) -> Data:
         for row in rows
     ]
     files = Files(*({names[line]: file for line, file in by.items()} for by in (images, masks)))
-    return Data(display_name(path), classes, records, files, bool(masks), skipped)
+    # Integer labels are in numeric order, and any others in that of class folders.
+    return Data(display_name(path), classes, records, files, bool(masks), skipped, numbered=True)
 
 
 def _rows_of(path: Path) -> list[Row]:

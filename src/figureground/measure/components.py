@@ -1,0 +1,51 @@
+"""Principal components of features that are too wide, or too many, to hold in memory."""
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from figureground.data.rows import Rows
+
+BLOCK_VALUES = 2**25
+
+
+class FeatureTable:
+    """Float32 feature vectors, on disk."""
+
+    def __init__(self, width: int) -> None:
+        self.width = width
+        self._rows = Rows((4 * width,))
+        self._total = torch.zeros(width, dtype=torch.float64)
+
+    def __len__(self) -> int:
+        return len(self._rows)
+
+    def append(self, features: Tensor) -> None:
+        features = features.float().cpu().contiguous()
+        self._total += features.sum(0, dtype=torch.float64)
+        self._rows.append(features.view(torch.uint8))
+
+    def centred(self, start: int, count: int) -> Tensor:
+        rows = np.arange(start, min(start + count, len(self)))
+        return self._rows[rows].view(torch.float32).sub_((self._total / len(self)).float())
+
+    def scores(self, components: int) -> Tensor:
+        """The leading principal-component scores; narrower features are only centred."""
+        if self.width <= components:
+            return self.centred(0, len(self)).double()
+        gram = torch.empty(len(self), len(self), dtype=torch.float64)
+        step = max(1, BLOCK_VALUES // self.width)
+        for row in range(0, len(self), step):
+            block = self.centred(row, step)
+            for column in range(0, row + 1, step):
+                other = block if column == row else self.centred(column, step)
+                gram[row : row + step, column : column + step] = block @ other.T
+        variances, axes = spectrum(gram)
+        return axes[:, :components] * variances[:components].sqrt()
+
+
+def spectrum(gram: Tensor) -> tuple[Tensor, Tensor]:
+    """Falling eigenvalues above rounding noise, and their vectors, from the lower triangle."""
+    values, vectors = torch.linalg.eigh(gram.double())
+    real = values > 1e-6 * values[-1].clamp_min(0)
+    return values[real].flip(0), vectors[:, real].flip(1)

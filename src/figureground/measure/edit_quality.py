@@ -1,0 +1,34 @@
+"""Whether the swaps changed enough, and the right things, to prove anything."""
+
+from collections import Counter
+
+import numpy as np
+
+from figureground.measure.donors import Donors
+from figureground.measure.mask_checks import MaskChecks
+from figureground.measure.plan import NO_DONOR, Plan
+from figureground.measure.result import EditQuality
+
+CUT = 0.05
+UNLIKE = 0.08  # of full scale, in the most different of colour and texture
+
+
+def _mean(values: np.ndarray) -> float | None:
+    return float(values.mean()) if len(values) else None
+
+
+def edit_quality(
+    rows: np.ndarray, checks: MaskChecks, cut: np.ndarray, donors: Donors, plan: Plan
+) -> EditQuality:
+    sound = rows[checks.faults[rows] == ""]
+    own, uniform = plan.own_donors, plan.uniform_donors
+    swapped = sound[(own[sound] != NO_DONOR) & (uniform[sound] != NO_DONOR)]
+    return EditQuality(
+        edited=len(sound),
+        mask_faults=Counter(fault for fault in checks.faults[rows].tolist() if fault),
+        masks_following_edges=_mean(checks.follows_edges[sound]),
+        background_share=_mean(1 - checks.cover[sound]),
+        fill_share=_mean(donors.fill_around(swapped, uniform[swapped])),
+        unlike_backgrounds=_mean(donors.unlikeness(own[swapped], uniform[swapped]) > UNLIKE),
+        objects_cut=_mean(cut[sound] > CUT),
+    )

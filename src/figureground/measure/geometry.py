@@ -1,0 +1,50 @@
+"""Geometric factorization: does changing the object move features along background axes?"""
+
+import torch
+from torch import Tensor
+
+from figureground.measure.components import spectrum
+
+EXPLAINED = 0.99
+
+
+class Geometry:
+    """F = 1 − (object variance inside the background subspace) / (all object variance).
+
+    Features come as backgrounds × objects × width, in two passes over the same groups: `observe`,
+    then `project`. Only one centre a background is kept, and no covariance is ever formed.
+    """
+
+    def __init__(self, backgrounds: int) -> None:
+        self._backgrounds = backgrounds
+        self._seen = 0
+        self._centres = torch.empty(0)
+        self._to_axes: Tensor | None = None
+        self._object_variance = self._shared_variance = 0.0
+
+    def observe(self, groups: Tensor) -> None:
+        centres = groups.mean(1)
+        if not self._seen:
+            self._centres = centres.new_empty(self._backgrounds, centres.shape[1])
+        self._centres[self._seen : self._seen + len(groups)] = centres
+        self._seen += len(groups)
+        self._object_variance += _squares(groups - centres[:, None])
+
+    def project(self, groups: Tensor) -> None:
+        if self._to_axes is None:
+            self._centres -= self._centres.mean(0)
+            variances, vectors = spectrum(self._centres @ self._centres.T)
+            needed = int((variances.cumsum(0) <= EXPLAINED * variances.sum()).sum()) + 1
+            self._to_axes = (vectors[:, :needed] / variances[:needed].sqrt()).to(groups.dtype)
+        residuals = (groups - groups.mean(1, keepdim=True)).flatten(0, 1)
+        self._shared_variance += _squares(residuals @ self._centres.T @ self._to_axes)
+
+    def factorization(self) -> float | None:
+        """None if the object moves the features by no more than rounding does."""
+        if self._object_variance <= 1e-10 * _squares(self._centres) or not self._object_variance:
+            return None
+        return min(1.0, max(0.0, 1 - self._shared_variance / self._object_variance))
+
+
+def _squares(values: Tensor) -> float:
+    return float(torch.linalg.vector_norm(values, dim=-1).double().square().sum())
