@@ -1,20 +1,20 @@
 """The `figureground` command."""
 
 import sys
-from importlib import import_module
 from typing import Annotated
 
 import typer
 
+from figureground.cli.audit import audit
+from figureground.cli.demo import demo
+from figureground.cli.make import make
+from figureground.cli.train import train
 from figureground.core.errors import InputError
 from figureground.core.version import VERSION
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-for name in ("demo", "audit", "make", "train"):
-    try:
-        app.command(name)(getattr(import_module(f"figureground.cli.{name}"), name))
-    except ModuleNotFoundError:
-        continue
+for command in demo, audit, train, make:
+    app.command()(command)
 
 
 def _print_version(wanted: bool) -> None:
