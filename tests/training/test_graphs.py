@@ -38,8 +38,8 @@ def after_steps(name, cuda_graphs, **settings):
 @pytest.mark.parametrize("name", METHODS)
 @pytest.mark.parametrize(
     "settings",
-    [{}, {"model": "wrn-16-2", "precision": "fp32"}, {"optimiser": "adamw"}],
-    ids=["quick", "wrn-fp32", "adamw"],
+    [{"optimiser": "muon"}, {"model": "wrn-16-2", "precision": "fp32"}, {"optimiser": "adamw"}],
+    ids=["muon", "wrn-fp32", "adamw"],
 )
 def test_replayed_steps_equal_eager_steps(name, settings):
     replayed, eager = (after_steps(name, graphs, **settings) for graphs in (True, False))

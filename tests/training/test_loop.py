@@ -45,7 +45,7 @@ def log_of(run):
 
 
 def test_a_killed_process_resumes_to_the_same_bytes(tmp_path, capsys):
-    options = {"method": "groupdro", "optimiser": "adamw", "lr": 0.003, "precision": "auto"}
+    options = {"method": "groupdro", "optimiser": "sgd", "precision": "auto"}
     command = sys.executable, "-c", KILLED.format(options=options), tmp_path / "killed"
     assert subprocess.run(command, cwd=Path(__file__).parents[1]).returncode == -signal.SIGKILL
     assert is_run_folder(tmp_path / "killed")

@@ -22,7 +22,7 @@ def toy_benchmark(count=120, **columns):
 @pytest.mark.parametrize("model", ["quick", "wrn-16-2"])
 def test_the_paper_scale_is_the_published_schedule(model):
     paper = Settings(model=model, scale="paper").completed_for(toy_benchmark(160))
-    assert (paper.optimiser, paper.momentum, paper.nesterov) == ("sgd", 0.9, False)
+    assert (paper.optimiser, paper.momentum) == ("sgd", 0.9)
     assert (paper.steps, paper.batch_size, paper.weight_decay) == (4000, 128, 1e-4)
     assert paper.validations == 4000 * 128 // 160  # one an epoch
     rates = [learning_rate(paper, step) for step in (0, 1499, 1500, 2999, 3000, 3999)]
@@ -53,3 +53,8 @@ def test_erm_does_not_give_a_rare_environment_half_of_each_batch():
     assert list(map(len, environment_rows(benchmark, METHODS["erm"], 12))) == [120]
     assert list(map(len, environment_rows(benchmark, METHODS["vrex"], 12))) == [114, 6]
     assert list(map(len, environment_rows(toy_benchmark(), METHODS["erm"], 12))) == [60, 60]
+
+
+def test_another_optimiser_brings_its_own_rates():
+    chosen = Settings(optimiser="sgd", lr=0.05).completed_for(toy_benchmark())
+    assert (chosen.lr, chosen.weight_decay) == (0.05, 1e-4)

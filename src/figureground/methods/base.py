@@ -2,9 +2,8 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Protocol
 
-import torch
 from pydantic import BaseModel, ConfigDict
 from torch import Tensor, nn
 from torch.nn.functional import cross_entropy
@@ -25,13 +24,19 @@ class Task:
     steps: int
 
 
+class Descent(Protocol):
+    def step(self) -> object: ...
+
+    def zero_grad(self) -> None: ...
+
+
 class Learner:
     """The network as a method sees it. Precision, compilation and the optimiser are the loop's."""
 
     def __init__(
         self,
         module: nn.Module,
-        optimiser: torch.optim.Optimizer,
+        optimiser: Descent,
         forward: Callable[[Tensor], Tensor] | None = None,
     ) -> None:
         self.weights: list[Tensor] = [each for each in module.parameters() if each.requires_grad]

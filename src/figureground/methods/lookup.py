@@ -2,11 +2,10 @@
 
 import hashlib
 import inspect
-import os
 import sys
 import uuid
-from importlib.util import module_from_spec, spec_from_file_location
 from pathlib import Path
+from types import ModuleType
 
 from figureground.core.errors import InputError, some_of
 from figureground.methods import METHODS, Method
@@ -33,10 +32,10 @@ def find_method(method: str | type[Method]) -> tuple[str, type[Method]]:
 
 
 def _class_in(path: Path, name: str) -> object:
-    module_name = "figureground_method_" + hashlib.sha256(os.fsencode(path.resolve())).hexdigest()
-    spec = spec_from_file_location(module_name, path)
-    assert spec is not None
-    module = sys.modules[module_name] = module_from_spec(spec)
+    module = ModuleType(f"method_{uuid.uuid4().hex}")
+    module.__file__, folder = str(path.absolute()), str(path.absolute().parent)
+    sys.modules[module.__name__] = module
+    sys.path.insert(0, folder)  # so that it can import its neighbours
     try:
         # From source: cached bytecode misses an edit made within the same second.
         exec(compile(path.read_bytes(), path, "exec"), vars(module))
@@ -46,6 +45,8 @@ def _class_in(path: Path, name: str) -> object:
             f"Cannot take {name} from {path} ({type(error).__name__}: {error}). "
             "--method FILE.py:CLASS needs a file that runs and defines that class."
         ) from error
+    finally:
+        sys.path.remove(folder)
 
 
 def code_digest(method: type[Method]) -> str | None:

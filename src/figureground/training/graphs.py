@@ -1,5 +1,6 @@
 """Replaying a whole training step as one CUDA graph."""
 
+import warnings
 from collections.abc import Callable
 from dataclasses import replace
 
@@ -27,7 +28,8 @@ class GraphedStep:
         if self._calls <= EAGER_STEPS:
             # Autograd ties its nodes to a stream, so these steps use the capture's.
             self._stream.wait_stream(torch.cuda.current_stream())
-            with torch.cuda.stream(self._stream):
+            with torch.cuda.stream(self._stream), warnings.catch_warnings():
+                warnings.filterwarnings("ignore", ".*capturable=True")
                 loss = self._update(batch)
             torch.cuda.synchronize()
             return loss

@@ -109,11 +109,12 @@ class _Attempt:
             self._train(advance)
         self.trainer.network.load_state_dict(self.selected)
         self.trainer.scorer.bf16 = False  # report what the saved model will do
-        scores = {
-            name: accuracy(predict(self.trainer.scorer, split, self.scoring_batch), split)
-            for name, split in self.splits.items()
-            if name != "train"
-        }
+        scored = {name: split for name, split in self.splits.items() if name != "train"}
+        scores = {}
+        with progress("Scoring", sum(map(len, scored.values()))) as advance:
+            for name, split in scored.items():
+                predictions = predict(self.trainer.scorer, split, self.scoring_batch, advance)
+                scores[name] = accuracy(predictions, split)
         return Outcome(self.trainer.network, self.history, self.trainer.execution, scores)
 
     def _train(self, advance: Callable[[int], None]) -> None:

@@ -7,22 +7,11 @@ import torch
 from torch import Tensor
 from torch.optim import SGD, AdamW, Optimizer
 
+from figureground.training.muon import Muon
 from figureground.training.settings import Settings
+from figureground.training.speed import Execution
 
-
-def make_optimiser(weights: Iterable[Tensor], settings: Settings) -> Optimizer:
-    trained = [weight for weight in weights if weight.requires_grad]
-    device = trained[0].device
-    cuda = device.type == "cuda"
-    fused = cuda or device.type == "cpu"
-    # A CUDA graph would freeze a Python number.
-    lr = torch.tensor(settings.lr, device=device) if cuda else settings.lr
-    decay, momentum = settings.weight_decay, settings.momentum
-    if settings.optimiser == "adamw":
-        betas = (momentum, 0.999)
-        return AdamW(trained, lr, betas, weight_decay=decay, fused=fused, capturable=cuda)
-    nesterov = settings.nesterov and momentum > 0
-    return SGD(trained, lr, momentum, weight_decay=decay, nesterov=nesterov, fused=fused)
+ADAMW_SHARE_OF_MUON_RATE = 0.075
 
 
 def learning_rate(settings: Settings, step: int) -> float:
@@ -38,27 +27,66 @@ def learning_rate(settings: Settings, step: int) -> float:
     return settings.lr * left
 
 
-def set_learning_rate(optimiser: Optimizer, rate: float) -> None:
-    (group,) = optimiser.param_groups
-    if isinstance(group["lr"], Tensor):
-        group["lr"].fill_(rate)
-    else:
-        group["lr"] = rate
+class Optimiser:
+    """One PyTorch optimiser, or Muon for the kernels beside AdamW for the rest."""
 
+    def __init__(self, weights: Iterable[Tensor], settings: Settings, execution: Execution) -> None:
+        rest = [weight for weight in weights if weight.requires_grad]
+        device, decay, momentum = rest[0].device, settings.weight_decay, settings.momentum
+        fused = device.type in ("cpu", "cuda")
+        self._parts: list[tuple[Optimizer, float]] = []  # each with its share of the rate
 
-def optimiser_state(optimiser: Optimizer) -> dict[str, Tensor]:
-    return {
-        f"{index}.{name}": value
-        for index, state in optimiser.state_dict()["state"].items()
-        for name, value in state.items()
-        if value is not None
-    }
+        def lr() -> float | Tensor:
+            # A CUDA graph would freeze a Python number.
+            return (
+                torch.tensor(settings.lr, device=device) if device.type == "cuda" else settings.lr
+            )
 
+        if settings.optimiser == "sgd":
+            sgd = SGD(rest, lr(), momentum, weight_decay=decay, fused=fused)
+            self._parts.append((sgd, 1.0))
+            return
+        share = 1.0
+        if settings.optimiser == "muon":
+            kernels = [weight for weight in rest if weight.ndim == 4]
+            rest, share = [weight for weight in rest if weight.ndim != 4], ADAMW_SHARE_OF_MUON_RATE
+            dtype = torch.bfloat16 if execution.bf16 else torch.float32
+            if kernels:
+                self._parts.append((Muon(kernels, lr(), momentum, decay, dtype), 1.0))
+        betas, graphs = (momentum, 0.999), execution.cuda_graphs
+        adamw = AdamW(rest, lr(), betas, weight_decay=decay, fused=fused, capturable=graphs)
+        self._parts.append((adamw, share))
 
-def restore_optimiser(optimiser: Optimizer, state: dict[str, Tensor]) -> None:
-    for key, value in state.items():
-        index, name = key.split(".")
-        weight = optimiser.param_groups[0]["params"][int(index)]
-        # Fused kernels walk memory in order, so state must have its weight's layout.
-        like = weight if value.shape == weight.shape else value
-        optimiser.state[weight][name] = torch.empty_like(like, device=weight.device).copy_(value)
+    def step(self) -> None:
+        for part, _ in self._parts:
+            part.step()
+
+    def zero_grad(self) -> None:
+        for part, _ in self._parts:
+            part.zero_grad()
+
+    def set_rate(self, rate: float) -> None:
+        for part, share in self._parts:
+            (group,) = part.param_groups
+            if isinstance(group["lr"], Tensor):
+                group["lr"].fill_(rate * share)
+            else:
+                group["lr"] = rate * share
+
+    def state(self) -> dict[str, Tensor]:
+        return {
+            f"{number}.{index}.{name}": value
+            for number, (part, _) in enumerate(self._parts)
+            for index, state in part.state_dict()["state"].items()
+            for name, value in state.items()
+            if value is not None
+        }
+
+    def restore(self, state: dict[str, Tensor]) -> None:
+        for key, value in state.items():
+            number, index, name = key.split(".")
+            part, _ = self._parts[int(number)]
+            weight = part.param_groups[0]["params"][int(index)]
+            # Fused kernels walk memory in order, so state must have its weight's layout.
+            like = weight if value.shape == weight.shape else value
+            part.state[weight][name] = torch.empty_like(like, device=weight.device).copy_(value)

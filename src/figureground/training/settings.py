@@ -11,6 +11,11 @@ from figureground.models.networks import timm_name
 Share = Annotated[float, Field(ge=0, lt=1)]
 Typed = TypeVar("Typed", bound=BaseModel)
 MAX_FULL_BATCH = 1000
+RATES = {
+    "sgd": {"lr": 0.1, "weight_decay": 1e-4},
+    "adamw": {"lr": 3e-4, "weight_decay": 0.05},
+    "muon": {"lr": 0.04, "weight_decay": 0.1},
+}
 
 
 class Settings(BaseModel):
@@ -25,10 +30,9 @@ class Settings(BaseModel):
     steps: int = Field(4000, ge=1, le=10_000_000)
     batch_size: int = Field(128, ge=2)  # all environments together
 
-    optimiser: Literal["sgd", "adamw"] = "sgd"
+    optimiser: Literal["sgd", "adamw", "muon"] = "sgd"
     lr: float = Field(0.1, gt=0)
     momentum: Share = 0.9
-    nesterov: bool = False
     weight_decay: float = Field(1e-4, ge=0)
     decay: Literal["step", "linear", "cosine"] = "step"
     milestones: tuple[Share, ...] = (1500 / 4000, 3000 / 4000)  # where "step" divides by ten
@@ -47,11 +51,20 @@ class Settings(BaseModel):
         """Fill in what was not given, from the network, the scale and the data."""
         defaults = _defaults(self, benchmark)
         defaults["batch_size"] = max(2, min(defaults["batch_size"], len(benchmark.splits["train"])))
-        completed = Settings(**defaults | self.model_dump(exclude_unset=True))
-        if self.scale == "paper" and "validations" not in self.model_fields_set | set(defaults):
-            epochs = completed.steps * completed.batch_size / len(benchmark.splits["train"])
-            return completed.model_copy(update={"validations": max(1, round(epochs))})
-        return completed
+        given = self.model_dump(exclude_unset=True)
+        usual = defaults.get("optimiser", "sgd")
+        chosen = given.get("optimiser", usual)
+        # One optimiser's rates would ruin another.
+        defaults = RATES[chosen] | defaults if chosen == usual else defaults | RATES[chosen]
+        completed = Settings(**defaults | given)
+        if "validations" in completed.model_fields_set:
+            return completed
+        images = completed.steps * completed.batch_size
+        if self.scale == "paper":  # one an epoch
+            count = round(images / len(benchmark.splits["train"]))
+        else:  # never more images validated than trained on
+            count = min(completed.validations, images // len(benchmark.splits["val"]))
+        return completed.model_copy(update={"validations": max(1, count)})
 
 
 def _defaults(given: Settings, benchmark: Benchmark) -> dict[str, Any]:
@@ -62,14 +75,13 @@ def _defaults(given: Settings, benchmark: Benchmark) -> dict[str, Any]:
         return schedule | selection | {"batch_size": MAX_FULL_BATCH, "precision": "fp32"}
     if timm_name(given.model):
         length = {"batch_size": 128} if paper else {"steps": 300, "batch_size": 32}
-        schedule = {"decay": "cosine", "lr_warm_up": 200 / 4000, "weight_decay": 0.05}
-        rate = 1e-4 if given.pretrained and given.model == "swin-t" else 3e-4
-        return length | schedule | {"optimiser": "adamw", "lr": rate}
+        rate = {"lr": 1e-4} if given.pretrained and given.model == "swin-t" else {}
+        return length | rate | {"optimiser": "adamw", "decay": "cosine", "lr_warm_up": 200 / 4000}
     if paper:
         return {"batch_size": 256 if benchmark.name == "color-object" else 128}
     if given.model == "quick":
-        schedule = {"decay": "linear", "lr_warm_up": 0.1, "nesterov": True, "weight_decay": 5e-3}
-        return schedule | {"steps": 2000, "batch_size": 64}
+        schedule = {"decay": "linear", "lr_warm_up": 0.1, "steps": 2000, "batch_size": 64}
+        return schedule | {"optimiser": "muon"}
     return {"steps": 1000, "batch_size": 128}
 
 

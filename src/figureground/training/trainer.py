@@ -8,9 +8,9 @@ from torch import Tensor, nn
 from figureground.data.batches import Batch
 from figureground.methods import Learner, Method
 from figureground.models.networks import Architecture
-from figureground.training import optimiser
 from figureground.training.graphs import GraphedStep
 from figureground.training.isolation import reseed
+from figureground.training.optimiser import Optimiser, learning_rate
 from figureground.training.settings import Settings
 from figureground.training.speed import Runner, plan_execution
 
@@ -41,7 +41,7 @@ class Trainer:
         self.trained.train()
         # Scoring bypasses the method's wrapper, since the network alone is saved.
         self.scorer = Runner(self.network, architecture, self.execution.bf16).to(device)
-        self.optimiser = optimiser.make_optimiser(self.trained.parameters(), settings)
+        self.optimiser = Optimiser(self.trained.parameters(), settings, self.execution)
         forward = self.runner.forward
         if self.execution.compiled:
             forward = torch.compile(forward, dynamic=False)
@@ -55,7 +55,7 @@ class Trainer:
         """Take the step with this number, from 0. The loss stays on the device."""
         self.method.step = step
         reseed(self.device, self.settings.seed, "step", step)
-        optimiser.set_learning_rate(self.optimiser, optimiser.learning_rate(self.settings, step))
+        self.optimiser.set_rate(learning_rate(self.settings, step))
         if not self.execution.cuda_graphs:
             return self._update(batch)
         phase = self.method.warming_up
@@ -64,11 +64,8 @@ class Trainer:
         return self._graphs[phase](batch)
 
     def state(self) -> dict[str, dict[str, Tensor]]:
-        return {
-            "trained": self.trained.state_dict(),
-            "optimiser": optimiser.optimiser_state(self.optimiser),
-        }
+        return {"trained": self.trained.state_dict(), "optimiser": self.optimiser.state()}
 
     def restore(self, state: dict[str, dict[str, Tensor]]) -> None:
         self.trained.load_state_dict(state["trained"])
-        optimiser.restore_optimiser(self.optimiser, state.get("optimiser", {}))
+        self.optimiser.restore(state.get("optimiser", {}))

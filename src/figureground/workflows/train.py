@@ -16,7 +16,7 @@ from figureground.data.read import read_data
 from figureground.methods import Method
 from figureground.methods.lookup import find_method
 from figureground.models.networks import default_preprocess
-from figureground.recipes import RECIPES, RecipeSettings, build_recipe
+from figureground.recipes import RecipeSettings, build_recipe
 from figureground.recipes.settings import flag
 from figureground.training.config import read_config, sort_options
 from figureground.training.loop import Job
@@ -24,6 +24,7 @@ from figureground.training.run import Run, run_job
 from figureground.training.sampling import environment_rows
 from figureground.training.settings import Settings, checked
 from figureground.workflows.benchmark import benchmark_of
+from figureground.workflows.load_data import is_recipe
 
 __all__ = ["Run", "train"]
 
@@ -86,8 +87,8 @@ def _open(
         options["exclude"] = [options["exclude"]]
     typed = RecipeSettings(**options)
     preprocess = default_preprocess(settings.model, typed.size if "size" in options else None)
-    if isinstance(source, str) and source in RECIPES:
-        source = build_recipe(source, typed)
+    if is_recipe(source):
+        source = build_recipe(str(source), typed)
     elif unused := options.keys() - (set() if isinstance(source, Benchmark) else READING):
         raise InputError(f"{flag(min(unused))} has no use with this data. Leave it out.")
     if not isinstance(source, Benchmark):

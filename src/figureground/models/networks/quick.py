@@ -4,7 +4,7 @@ from torch import Tensor, nn
 
 from figureground.models.networks.base import Network
 
-GRID = 16  # the stem's output is about this wide, so the cost hardly depends on the image size
+GRID = 32  # the stem's output is about this wide, so the cost hardly depends on the image size
 
 
 def _layer(convolution: nn.Conv2d, pool: bool = False) -> nn.Sequential:
@@ -23,14 +23,15 @@ class Quick(Network):
 
     def __init__(self, size: int, outputs: int) -> None:
         super().__init__()
-        patch = max(1, size // GRID)
-        self.stem = _layer(nn.Conv2d(3, 32, patch, stride=patch, bias=False))
-        self.stage1 = _layer(_convolution(32, 64), pool=True)
-        self.stage2 = _layer(_convolution(64, 128), pool=True)
-        self.stage3 = nn.Sequential(_layer(_convolution(128, 128)), _layer(_convolution(128, 128)))
+        patch = max(1, round(size / GRID))
+        self.stem = _layer(nn.Conv2d(3, 16, patch, stride=patch, bias=False))
+        self.stage1 = _layer(_convolution(16, 32), pool=True)
+        self.stage2 = _layer(_convolution(32, 64), pool=True)
+        self.stage3 = _layer(_convolution(64, 128), pool=True)
+        self.residual = _layer(_convolution(128, 128))
         self.pool = nn.Sequential(nn.AdaptiveAvgPool2d(1), nn.Flatten())
         self.head = nn.Linear(128, outputs)
 
     def features(self, images: Tensor) -> Tensor:
-        maps = self.stage2(self.stage1(self.stem(images)))
-        return self.pool(maps + self.stage3(maps))
+        maps = self.stage3(self.stage2(self.stage1(self.stem(images))))
+        return self.pool(maps + self.residual(maps))
