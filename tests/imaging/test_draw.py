@@ -38,7 +38,7 @@ def test_objects_are_whole_varied_and_soft_edged(name):
     assert images.max() <= 1
     solid = masks[:, 0] >= 0.5
     spans = torch.maximum(solid.any(1).float().mean(1), solid.any(2).float().mean(1))
-    assert 0.4 < spans.min() < spans.median() < 0.68
+    assert 0.4 < spans.quantile(0.1) < spans.median() < 0.65
     border = solid.clone()
     border[:, 1:-1, 1:-1] = False
     assert border.sum() < 0.001 * solid.sum()

@@ -146,7 +146,7 @@ def house(figure: Figure) -> None:
 
 def rocket(figure: Figure) -> None:
     dice = figure.dice
-    plane = figure.plane.at(0, 0, dice(-0.75, -0.3))
+    plane = figure.plane.at(0, 0, -0.4)
     halves, wide, base = plane.mirrored(), dice(0.28, 0.42), dice(-0.55, -0.42)
     reach, burning = dice(0.3, 0.5), dice.chance(0.85)
     flame = plane.line((0, base - 0.2), (0, base - 0.15 - reach), wide * 0.5, 0.02)

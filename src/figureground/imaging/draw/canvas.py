@@ -94,17 +94,19 @@ class Figure(Canvas):
     """
 
     def __init__(self, size: int, dice: Dice, tilt: float, foot: float | None) -> None:
-        reach = dice(0.25, 0.34)
-        room = 0.46 - reach
-        x, y = (0.5 + dice(-0.8, 0.8) * room for _ in range(2))
+        reach, stretch = dice(0.22, 0.32), dice(-0.1, 0.1).exp()
+        room = 0.5 - reach * 1.25
+        x, y = (0.5 + dice(-0.85, 0.85) * room for _ in range(2))
         if foot is not None:
-            y = dice(0.06, 0.19) + foot * reach
+            y = dice(0.06, 0.22) + foot * reach / stretch
         frame = _frame(size, reach.device).at(x, y)
         plane = Plane(frame.x * dice.sign() / reach, frame.y / reach).at(0, 0, dice(-tilt, tilt))
+        plane = Plane((plane.x + plane.y * dice(-0.1, 0.1)) / stretch, plane.y * stretch)
         place = dice()
         self.main = _from_wheel(place).lerp(place.new_ones(()), dice(0, 0.15))
         self.accent = _from_wheel(place + dice.sign() * dice(0.18, 0.5))
         self.light = dice.colour((20, 60), (0.02, 0.16), (0.97, 1))
+        self.light = self.light.lerp(_from_wheel(dice()), dice().square() * 0.7)
         self.glass = dice.colour((185, 215), (0.2, 0.45), (0.9, 1))
         self.dark = dice.colour((215, 275), (0.35, 0.6), (0.16, 0.26))
         self._outline = OUTLINE / reach

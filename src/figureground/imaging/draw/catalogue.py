@@ -24,16 +24,16 @@ class _Kind(NamedTuple):
 
 
 _KINDS = (
-    _Kind(built.sailboat, 0.22, air_and_water.sea, foot=1.0),
-    _Kind(built.aeroplane, 0.45, air_and_water.sky),
-    _Kind(built.car, 0.12, land.city, foot=0.55),
-    _Kind(living.fish, 0.5, air_and_water.underwater),
-    _Kind(living.mushroom, 0.3, land.forest, foot=0.9),
-    _Kind(living.butterfly, 0.7, land.meadow),
-    _Kind(living.cactus, 0.18, land.desert, foot=1.05),
-    _Kind(built.house, 0.06, land.mountains, foot=0.9),
-    _Kind(built.rocket, 0.35, air_and_water.night),
-    _Kind(built.balloon, 0.25, air_and_water.sunset),
+    _Kind(built.sailboat, 0.35, air_and_water.sea, foot=1.0),
+    _Kind(built.aeroplane, 0.8, air_and_water.sky),
+    _Kind(built.car, 0.25, land.city, foot=0.55),
+    _Kind(living.fish, 0.9, air_and_water.underwater),
+    _Kind(living.mushroom, 0.45, land.forest, foot=0.9),
+    _Kind(living.butterfly, 1.3, land.meadow),
+    _Kind(living.cactus, 0.25, land.desert, foot=1.05),
+    _Kind(built.house, 0.14, land.mountains, foot=0.9),
+    _Kind(built.rocket, 0.9, air_and_water.night),
+    _Kind(built.balloon, 0.4, air_and_water.sunset),
 )
 _OBJECTS = {kind.figure.__name__: kind for kind in _KINDS}
 _SCENES = {kind.scene.__name__: kind.scene for kind in _KINDS}
