@@ -127,9 +127,8 @@ def test_a_row_is_the_same_in_any_batch_and_on_any_device(small, name, device):
     some = split.to(device).batch(rows)
     assert some.masks is None
     assert {some.images.device.type, some.labels.device.type} == {device.type}
-    assert (some.images.cpu() - whole.images[rows]).abs().mean() < 1e-3 * (
-        device.type != "cpu"
-    ) + 1e-9
+    tolerance = 0 if device.type == "cpu" else 1e-3
+    assert (some.images.cpu() - whole.images[rows]).abs().mean() <= tolerance
     assert torch.equal(some.backgrounds.cpu(), whole.backgrounds[rows])
 
 
@@ -144,7 +143,7 @@ def test_material_that_does_not_fit_is_read_from_disk(small, monkeypatch):
 def test_only_the_data_seed_decides(small):
     torch.manual_seed(123)
     assert build().digest == small.digest
-    assert len({small.digest, build(data_seed=8).digest, build(p_co=[0.5]).digest}) == 3
+    assert len({small.digest, build(data_seed=8).digest, build(p_co=0.5).digest}) == 3
 
 
 def test_object_scale_shrinks_the_object_about_the_centre():

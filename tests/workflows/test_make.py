@@ -82,8 +82,8 @@ def test_class_names_stay_text_and_inside_the_folder(tmp_path):
         f"{tmp_path}/rooted",
         "..",
         "=1+1",
-        "Cat",
-        "cat",
+        "Ca/t",
+        "ca?t",
         "nul",
         "é" * 300,
     ]

@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
 
 from figureground.core.errors import InputError
 from figureground.data.preprocess import MAX_SIZE
@@ -45,6 +45,11 @@ class RecipeSettings(BaseModel):
             raise InputError(
                 f"{flag(first['loc'][0])} {first['input']} cannot be used: {cause}."
             ) from error
+
+    @field_validator("exclude", "p_co", "graded_p_co", mode="before")
+    @classmethod
+    def _listed(cls, value: object) -> object:
+        return (value,) if isinstance(value, str | int | float) else value
 
     def changed(self) -> set[str]:
         """The settings that differ from their defaults."""
