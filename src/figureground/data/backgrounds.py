@@ -1,4 +1,4 @@
-"""A folder of scenes with no objects in them, to move objects onto."""
+"""Folders of pictures with no labels, such as scenes to move objects onto."""
 
 from pathlib import Path
 
@@ -11,13 +11,17 @@ MOST_BACKGROUNDS = 5000
 
 
 def read_backgrounds(folder: Path, seed: int) -> Data:
+    return read_unlabelled(folder, "--backgrounds", seed)
+
+
+def read_unlabelled(folder: Path, option: str, seed: int) -> Data:
     """Each subfolder is a class of background. Of a very large folder, a sample is taken."""
     folder = folder.expanduser()
     if not folder.is_dir():
-        raise InputError(f"--backgrounds {folder} is not a folder. Give a folder of scenes.")
+        raise InputError(f"{option} {folder} is not a folder. Give a folder of images.")
     files = [path.relative_to(folder) for path in list_images(folder)]
     if not files:
-        raise InputError(f"--backgrounds {folder} holds no images. Give a folder of scenes.")
+        raise InputError(f"{option} {folder} holds no images. Give a folder that does.")
     name = folder.resolve().name
     sample = sorted(random_stream(seed, "backgrounds").permutation(len(files))[:MOST_BACKGROUNDS])
     paths = {f"{name}/{files[index].as_posix()}": files[index] for index in sample}

@@ -14,6 +14,7 @@ from figureground.core.devices import choose_device
 from figureground.core.errors import InputError
 from figureground.data.preprocess import Preprocess
 from figureground.models.borrowing import borrowed, device_of, eval_mode, precision_of
+from figureground.models.dial import find_dial
 from figureground.models.outputs import Reading, find_reading, linear_outputs
 
 Channels = float | Sequence[float]
@@ -65,6 +66,12 @@ class Classifier(nn.Module):
     @property
     def size(self) -> int:
         return self.preprocess.size
+
+    @property
+    def context(self) -> float | None:
+        """The setting of a fusion model's dial. Other models have none."""
+        dial = find_dial(self.network)
+        return None if dial is None else round(float(dial.context), 6)
 
     def forward(self, images: Tensor) -> Tensor:
         with eval_mode(self.network) if self.live and not self.training else nullcontext():

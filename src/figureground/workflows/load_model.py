@@ -15,6 +15,7 @@ from figureground.models.names import read_class_names
 from figureground.models.sources.forms import open_model
 from figureground.models.sources.source import Source
 from figureground.models.transforms import translate
+from figureground.workflows.context import Context, with_context
 
 ASSUMED_SIZE = 224
 SIZE_NOTE = f"The model states no input size, so {ASSUMED_SIZE} pixels was assumed (see --size)."
@@ -31,6 +32,7 @@ def load_model(
     mean: Channels | None = None,
     std: Channels | None = None,
     preprocess: Any = None,
+    context: Context | None = None,
 ) -> Classifier:
     """A module in eval mode that maps float RGB in [0, 1], at its `.size`, to logits.
 
@@ -39,6 +41,8 @@ def load_model(
     The options override the model's own config. `classes` names the outputs, as a list or a file
     with one name a line. `crop` is the share of the resized image that is kept; 1 keeps it all.
     `preprocess` is a `Preprocess`, or a torchvision `Compose` that resizes, crops and normalises.
+    `context` turns a fusion model's dial: a number from 0 to 1, or a folder of unlabelled images
+    to estimate it from.
     """
     pipeline = translate(preprocess)
     if pipeline.preprocess is not None:
@@ -62,7 +66,7 @@ def load_model(
         classifier = found.altered(framing, names, mean, std)
     settled = {SIZE_NOTE: size is not None, NORMALISATION_NOTE: mean is not None or std is not None}
     classifier.notes = [note for note in classifier.notes if not settled.get(note)]
-    return classifier
+    return classifier if context is None else with_context(classifier, context)
 
 
 def _refuse_twice(**options: object) -> None:
