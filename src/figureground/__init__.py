@@ -14,6 +14,7 @@ _HOMES = {
     "train": "workflows.train",
     "load_data": "workflows.load_data",
     "load_model": "workflows.load_model",
+    "PerModel": "workflows.line_up",
     "Preprocess": "data.preprocess",
 }
 

@@ -72,6 +72,20 @@ def test_gates(run, data, model, gate, status):
     assert run(model, data, *gate)[0] == status
 
 
+def test_several_models_are_compared(run, data, tmp_path):
+    second = f"{planted.__file__}:background_reader"
+    levels = ["--std", 1, 1, 1, "--mean", 0, 0, 0.01, "--mean", "-"]
+    status, printed, _ = run(
+        "object_reader", second, *levels, data, "--max-background-reliance", 0.1
+    )
+    assert status == 1 and "loses 75.0 points on a random background" in printed
+    assert printed.count("Gate passed for") == printed.count("Gate FAILED for") == 1
+    folder = tmp_path / "figureground-audit"
+    models = json.loads((folder / "comparison.json").read_text())["models"]
+    audits = [json.loads((folder / model["folder"] / "audit.json").read_text()) for model in models]
+    assert [audit["settings"]["mean"] for audit in audits] == [[0, 0, 0.01], [0]]
+
+
 def test_an_unreadable_image_is_skipped_and_listed(run, tmp_path):
     folder = planted.write_folders(planted.planted_data(16), tmp_path / "data")
     (folder / "images/disc/2.png").write_text("not a picture")
@@ -86,6 +100,11 @@ def test_an_unreadable_image_is_skipped_and_listed(run, tmp_path):
     ("arguments", "cause"),
     [
         (["object_reader", "nowhere"], "nowhere"),
+        (["object_reader"], "MODEL and then DATA"),
+        (["object_reader", "DATA", "--mean", "0.5", "0.4"], "--mean 0.485,0.456,0.406"),
+        (["object_reader", "DATA", "--crop", "most"], "--crop takes a number"),
+        (["small_cnn", "DATA", "--weights", "a.pt", "--weights", "b.pt"], "named more than once"),
+        (["small_cnn", "models.py:nan", "DATA", "--weights", "partial.pt"], "once for each model"),
         (["object_reader", "cut.json"], "cut.json"),
         (["object_reader", "DATA", "--classes", "names.txt"], "'square'"),
         (["small_cnn", "DATA", "--weights", "partial.pt"], "5.bias"),

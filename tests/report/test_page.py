@@ -28,8 +28,7 @@ def browser(require):
         yield playwright.chromium.launch(executable_path=program)
 
 
-@pytest.mark.parametrize(("width", "height"), [(1280, 720), (390, 844)])
-def test_the_page_in_a_browser(browser, report, width, height):
+def opened(browser, report, width, height):
     page = browser.new_page(viewport={"width": width, "height": height}, offline=True)
     requests, errors = [], []
     page.on("request", lambda request: requests.append(request.url))
@@ -37,7 +36,12 @@ def test_the_page_in_a_browser(browser, report, width, height):
     page.on("console", lambda message: errors.append(message.text))
     page.goto(report.as_uri())
     page.evaluate("document.querySelectorAll('details').forEach(part => part.open = true)")
+    return page, requests, errors
 
+
+@pytest.mark.parametrize(("width", "height"), [(1280, 720), (390, 844)])
+def test_the_page_in_a_browser(browser, report, width, height):
+    page, requests, errors = opened(browser, report, width, height)
     assert page.inner_text("h1") == "This model relies on the background"
     for first_screen in *page.locator("header .big").all(), page.locator("#next"):
         box = first_screen.bounding_box()
@@ -71,3 +75,33 @@ def test_pictures_can_be_left_out_and_paths_always_are(tmp_path):
         text = file.read_text()
         assert "data:image" not in text
         assert str(tmp_path) not in text and str(Path(planted.__file__).parent) not in text
+
+
+@pytest.fixture(scope="module")
+def comparison(tmp_path_factory):
+    data = replace(planted.planted_data(120), classes=[MARKUP, "a" * 90, "disc", "=1+1"])
+    models = {"scene": planted.Mixed(1), MARKUP: planted.Mixed(0.17), "b" * 60: planted.Mixed(0)}
+    folder = tmp_path_factory.mktemp("comparison")
+    return figureground.audit(models, data, out=folder, classes=data.classes, size=planted.SIZE)
+
+
+@pytest.mark.parametrize(("width", "height"), [(1280, 720), (390, 844)])
+def test_the_comparison_in_a_browser(browser, comparison, width, height):
+    page, requests, errors = opened(browser, comparison.report, width, height)
+    findings = page.locator("#findings").bounding_box()
+    assert findings["y"] + findings["height"] <= height
+    assert page.evaluate("document.documentElement.scrollWidth") <= width
+    assert page.locator("#disagreements img").count() >= 6
+    assert page.evaluate("[...document.images].every(image => image.naturalWidth > 0)")
+    assert MARKUP in page.inner_text("#verdicts") and page.title() != "1"
+    assert [url for url in requests if not url.startswith("data:")] == [comparison.report.as_uri()]
+    assert errors == []
+
+    # Read the plotted points back off the plot's own tick labels.
+    ticks = page.locator(".trade-off text[y='274']").all()[:2]
+    (left, low), (right, high) = (
+        (float(tick.get_attribute("x")), float(tick.text_content()[:-1]) / 100) for tick in ticks
+    )
+    for circle, result in zip(page.locator(".point circle").all(), comparison, strict=True):
+        plotted = low + (float(circle.get_attribute("cx")) - left) / (right - left) * (high - low)
+        assert plotted == pytest.approx(result.accuracy["background_invariance"].value, abs=0.002)

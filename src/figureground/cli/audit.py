@@ -6,22 +6,30 @@ from typing import Annotated, Any
 from typer import Argument, Exit, Option
 
 from figureground.cli import options
+from figureground.cli.model_options import is_number, model_option, read_value
 from figureground.core.errors import InputError
 
+Each = list[str] | None
 
-def _model(text: str, **settings: Any) -> Any:
-    return Option(help=text, rich_help_panel="The model", **settings)
+
+def _model(name: str) -> Any:
+    return model_option(name, "The model (of several: once for all, or once each; - skips one)")
 
 
 def _gate(text: str, **settings: Any) -> Any:
     return Option(help=text, rich_help_panel="Gates for CI (exit status 1)", **settings)
 
 
-def _numbers(option: str, text: str | None) -> list[float] | None:
-    try:
-        return None if text is None else [float(part) for part in text.replace(",", " ").split()]
-    except ValueError:
-        raise InputError(f"{option} takes numbers such as 0.5,0.5,0.5, not {text!r}.") from None
+def _models_and_data(words: list[str]) -> tuple[list[str], str]:
+    for word in words:
+        if is_number(word) and not Path(word).exists():
+            raise InputError(
+                f"{word} is neither a model nor data. If it belongs to an option, write that as "
+                "in --mean 0.485,0.456,0.406 or --size 224."
+            )
+    if len(words) < 2:
+        raise InputError(f"Give MODEL and then DATA; there is only {words[0]!r}.")
+    return words[:-1], words[-1]
 
 
 def _accuracy_limits(pairs: list[str]) -> dict[str, float]:
@@ -34,10 +42,14 @@ def _accuracy_limits(pairs: list[str]) -> dict[str, float]:
 
 
 def audit(
-    model: Annotated[
-        str, Argument(help="timm:NAME, hf:NAME, FILE.py:FUNCTION, FILE.onnx or a folder.")
+    inputs: Annotated[
+        list[str],
+        Argument(
+            metavar="MODEL [MODEL ...] DATA",
+            help="MODEL: timm:NAME, hf:NAME, FILE.py:FUNCTION, FILE.onnx or a folder. "
+            "DATA: class folders, a CSV, a COCO file or a recipe.",
+        ),
     ],
-    data: Annotated[str, Argument(help="Class folders, a CSV, a COCO file or a recipe.")],
     masks: options.Masks = None,
     out: options.Out = None,
     backgrounds: Annotated[
@@ -57,16 +69,15 @@ def audit(
     seed: options.Seed = 0,
     device: options.Device = None,
     batch_size: Annotated[int | None, Option(help="Images a forward pass.")] = None,
-    weights: Annotated[Path | None, _model("Checkpoint to load into MODEL.")] = None,
-    classes: Annotated[Path | None, _model("Class names, one a line, in output order.")] = None,
-    class_map: Annotated[Path | None, _model("CSV of label,output rows.")] = None,
-    size: Annotated[int | None, _model("Side of the model's input, in pixels.")] = None,
-    crop: Annotated[float | None, _model("Share kept by the centre crop; 1 is none.")] = None,
-    mean: Annotated[str | None, _model("Subtracted from pixels in 0..1.", metavar="R,G,B")] = None,
-    std: Annotated[str | None, _model("Divides them afterwards.", metavar="R,G,B")] = None,
-    layers: Annotated[
-        list[str] | None, _model("Modules to look inside.", metavar="NAME,...")
-    ] = None,
+    weights: Annotated[Each, _model("weights")] = None,
+    classes: Annotated[Each, _model("classes")] = None,
+    class_map: Annotated[Each, _model("class_map")] = None,
+    size: Annotated[Each, _model("size")] = None,
+    crop: Annotated[Each, _model("crop")] = None,
+    mean: Annotated[Each, _model("mean")] = None,
+    std: Annotated[Each, _model("std")] = None,
+    context: Annotated[Each, _model("context")] = None,
+    layers: Annotated[Each, model_option("layers", "Inside every model")] = None,
     max_background_reliance: Annotated[
         float | None, _gate("Fail if a wrong background may cost more.", metavar="X")
     ] = None,
@@ -74,26 +85,35 @@ def audit(
         list[str] | None, _gate("Fail if it may be lower. Repeatable.", metavar="CONDITION=X")
     ] = None,
 ) -> None:
-    """Measure whether a model reads the object or its surroundings."""
+    """Measure whether a model reads the object or its surroundings, or compare several."""
+    models, data = _models_and_data(inputs)
+    repeatable = {
+        "weights": weights, "classes": classes, "class_map": class_map, "size": size,
+        "crop": crop, "mean": mean, "std": std, "context": context,
+    }  # fmt: skip
+    values = {
+        name: [read_value(name, t) for t in texts or []] for name, texts in repeatable.items()
+    }
     parsed: dict[str, Any] = {
-        "mean": _numbers("--mean", mean),
-        "std": _numbers("--std", std),
         "layers": [name.strip() for names in layers or [] for name in names.split(",")] or None,
         "min_accuracy": _accuracy_limits(min_accuracy or []),
     }
-    from figureground.report.terminal import print_summary
+    from figureground.report.terminal import print_comparison, print_summary
     from figureground.workflows.audit import audit as run_audit
+    from figureground.workflows.comparison import Comparison
+    from figureground.workflows.line_up import PerModel
 
+    for name, given in values.items():
+        # With one model the last value holds, but a second checkpoint is surely meant for a second.
+        if len(given) > 1 and (len(models) > 1 or name == "weights"):
+            parsed[name] = PerModel(*given)
+        elif given:
+            parsed[name] = given[-1]
     result = run_audit(
-        model,
+        models if len(models) > 1 else models[0],
         data,
         masks=masks,
         out=out,
-        weights=weights,
-        classes=classes,
-        class_map=class_map,
-        size=size,
-        crop=crop,
         backgrounds=backgrounds,
         split=split,
         group_by=group_by,
@@ -110,6 +130,9 @@ def audit(
     )
     if out is None:
         result.save()
-    print_summary(result)
+    if isinstance(result, Comparison):
+        print_comparison(result.summary)
+    else:
+        print_summary(result)
     print(f"Report: {result.report}")
     raise Exit(0 if result.passed else 1)

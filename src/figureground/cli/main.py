@@ -8,6 +8,7 @@ import typer
 from figureground.cli.audit import audit
 from figureground.cli.demo import demo
 from figureground.cli.make import make
+from figureground.cli.model_options import join_channels
 from figureground.cli.train import train
 from figureground.core.errors import InputError
 from figureground.core.version import VERSION
@@ -34,7 +35,7 @@ def _options(
 
 def main() -> None:
     try:
-        app(prog_name="figureground")
+        app(join_channels(sys.argv[1:]), prog_name="figureground")
     except (InputError, OSError) as error:
         print(f"Error: {error}", file=sys.stderr)
         sys.exit(2)

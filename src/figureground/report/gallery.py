@@ -68,7 +68,7 @@ def _case(measured: Measured, row: int, pictures: list[Picture]) -> Case:
     return Case(record.name, measured.answer_names[record.label], pictures)
 
 
-def _replay(measured: Measured, row: int, conditions: tuple[str, ...]) -> Case:
+def replay(measured: Measured, row: int, conditions: tuple[str, ...]) -> Case:
     outcomes = measured.outcomes
     pictures = [
         Picture(
@@ -90,7 +90,7 @@ def _show_mask(measured: Measured, row: int) -> Case:
     return _case(measured, row, [Picture(_data_uri(image.lerp(veil, 0.6 * (1 - mask))))])
 
 
-def _varied(rows: np.ndarray, priority: np.ndarray, labels: np.ndarray, count: int) -> list[int]:
+def varied(rows: np.ndarray, priority: np.ndarray, labels: np.ndarray, count: int) -> list[int]:
     """The highest-priority rows, taking one of each class before a second of any."""
     taken: dict[int, int] = {}
     rounds = {}
@@ -122,19 +122,19 @@ def draw_gallery(measured: Measured) -> Gallery:
     outcomes, checks = measured.outcomes, measured.checks
     labels, confidence = outcomes.labels, outcomes.confidence
     lost = confidence["same_class_background"] - confidence["background_invariance"]
-    flips = _varied(np.flatnonzero(outcomes.flipped == 1), lost, labels, FLIPS)
+    flips = varied(np.flatnonzero(outcomes.flipped == 1), lost, labels, FLIPS)
     wrong = np.flatnonzero(outcomes.correct["original"] == 0)
-    mistakes = _varied(wrong, -confidence["original"], labels, MISTAKES)
+    mistakes = varied(wrong, -confidence["original"], labels, MISTAKES)
     masks = {
-        fault: _varied(
+        fault: varied(
             np.flatnonzero(checks.faults == fault), outcomes.plan.hue_turns, labels, MASKS
         )
         for fault in ("", "inverted", "empty", "full")
     }
     example = _clearest_example(measured)
     return Gallery(
-        strip=None if example is None else _replay(measured, example, CONDITIONS),
-        flips=[_replay(measured, row, SWAP) for row in flips],
-        mistakes=[_replay(measured, row, ("original",)) for row in mistakes],
+        strip=None if example is None else replay(measured, example, CONDITIONS),
+        flips=[replay(measured, row, SWAP) for row in flips],
+        mistakes=[replay(measured, row, ("original",)) for row in mistakes],
         masks={f: [_show_mask(measured, row) for row in rows] for f, rows in masks.items() if rows},
     )

@@ -1,13 +1,18 @@
 """`report.html`: one file that needs no network."""
 
+import html
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from figureground.measure.comparison import Compared
 from figureground.measure.result import Audit, Pull
-from figureground.report import wording
+from figureground.report import comparison_wording, wording
+from figureground.report.axes import axis
+from figureground.report.disagreements import Disagreement
 from figureground.report.gallery import Gallery
 
 PULL_GRID = 12
@@ -44,7 +49,7 @@ def render(template: str, **values: Any) -> str:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.globals["words"] = wording
+    environment.globals |= {"words": wording, "versus": comparison_wording, "axis": axis}
     environment.filters |= {
         "percent": wording.percent,
         "points": wording.points,
@@ -57,3 +62,20 @@ def render(template: str, **values: Any) -> str:
 
 def audit_page(audit: Audit, gallery: Gallery) -> str:
     return render("audit.html", audit=audit, gallery=gallery, grid=_pull_grid(audit.pulls))
+
+
+def comparison_page(
+    compared: Compared,
+    audits: Sequence[Audit],
+    disagreements: Sequence[Disagreement],
+    template: str = "comparison.html",
+    **values: Any,
+) -> str:
+    """Another `template` may extend this page's blocks, with `values` of its own."""
+    return render(template, compared=compared, audits=audits, disagreements=disagreements, **values)
+
+
+def in_a_frame(page: str) -> str:
+    """For a notebook, whose styles and the page's must leave each other alone."""
+    source = html.escape(page)
+    return f'<iframe srcdoc="{source}" style="width: 100%; height: 760px; border: 0"></iframe>'

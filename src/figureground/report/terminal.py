@@ -4,8 +4,9 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from figureground.measure.result import Audit
-from figureground.report import wording
+from figureground.measure.comparison import Compared
+from figureground.measure.result import Audit, Gate
+from figureground.report import comparison_wording, wording
 
 STYLES = {"background_robust": "bold green", "inconclusive": "bold yellow"}
 
@@ -51,6 +52,51 @@ def print_summary(audit: Audit) -> None:
     lines += [f"Next: {step}" for step in wording.next_steps(audit)]
     for line in lines:
         console.print(_plain(line), soft_wrap=True)
-    for gate in audit.gates:
+    _print_gates(console, audit.gates)
+
+
+def _print_gates(console: Console, gates: list[Gate], whose: str = "") -> None:
+    for gate in gates:
         outcome, style = ("passed", "green") if gate.passed else ("FAILED", "bold red")
-        console.print(_plain(f"Gate {outcome}: {gate.name}; {gate.why}.", style), soft_wrap=True)
+        line = f"Gate {outcome}{whose}: {gate.name}; {gate.why}."
+        console.print(_plain(line, style), soft_wrap=True)
+
+
+def _side_by_side(compared: Compared) -> Table:
+    models = compared.models
+    table = Table(box=None, pad_edge=False)
+    table.add_column("", overflow="fold")
+    for model in models:
+        table.add_column(_plain(model.name), justify="right", overflow="fold")
+    verdicts = (
+        Text(wording.SHORT_VERDICTS[m.verdict], STYLES.get(m.verdict, "bold red")) for m in models
+    )
+    table.add_row("Verdict", *verdicts)
+    for name, title in wording.RELIANCES.items():
+        show, unit = (wording.percent, "") if name == "flips" else (wording.points, ", points")
+        figures = (model.reliance[name] for model in models)
+        table.add_row(title + unit, *(show(found.value if found else None) for found in figures))
+    table.add_row()
+    for condition in models[0].accuracy:
+        figures = (model.accuracy[condition] for model in models)
+        cells = (wording.percent(found.value if found else None) for found in figures)
+        table.add_row(f"Accuracy: {condition}", *cells)
+    return table
+
+
+def print_comparison(compared: Compared) -> None:
+    console = Console(highlight=False)
+    console.print(_plain(comparison_wording.headline(compared), "bold"), soft_wrap=True)
+    for warning in comparison_wording.warnings(compared):
+        console.print(_plain(warning, "yellow"), soft_wrap=True)
+    for name in compared.differences:
+        console.print(_plain(comparison_wording.sentence(compared, name)), soft_wrap=True)
+    console.print("", _side_by_side(compared), "", sep="\n")
+    lines = [f"{compared.images:,} images in {len(compared.classes):,} classes."]
+    lines += [f"Skipped {compared.skipped:,}; each model's report lists them."] * bool(
+        compared.skipped
+    )
+    for line in *lines, *(f"Note: {note}" for note in compared.notes):
+        console.print(_plain(line), soft_wrap=True)
+    for model in compared.models:
+        _print_gates(console, model.gates, f" for {model.name}")

@@ -4,52 +4,64 @@ import os
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, overload
 
 import torch
 
 from figureground.core.devices import choose_device
 from figureground.core.errors import InputError
 from figureground.core.files import choose_folder
+from figureground.core.progress import note
 from figureground.core.version import VERSION
 from figureground.data.backgrounds import read_backgrounds
 from figureground.data.example import Data
-from figureground.data.frames import frame_data
 from figureground.data.preprocess import Preprocess
-from figureground.measure.audit import measure_model
+from figureground.measure.audit import Measured, measure_model
 from figureground.measure.conditions import Editor
-from figureground.measure.donors import gather_donors, usual_backgrounds
+from figureground.measure.donors import usual_backgrounds
 from figureground.measure.gates import Limits
-from figureground.measure.mask_checks import check_masks
 from figureground.measure.viewer import Viewer, default_batch_size
 from figureground.models.classifier import Classifier, evaluating
 from figureground.models.labels import LabelMatch, match_labels
 from figureground.models.layers import find_layers
 from figureground.models.taps import Taps
+from figureground.report.disagreements import draw_disagreements
 from figureground.report.gallery import Gallery, draw_gallery
-from figureground.report.images_table import images_table
 from figureground.workflows.audit_result import AuditResult, audit_job
+from figureground.workflows.comparison import Comparison
+from figureground.workflows.line_up import PerModel, is_several, line_up
 from figureground.workflows.load_data import is_recipe, load_data, take_split
-from figureground.workflows.load_model import load_model
+from figureground.workflows.stage import Stage, agreed_backgrounds
 
 AnyPath = str | os.PathLike[str]
+FRAMES_NOTE = (
+    "The models resize or crop differently, and each was shown the images in its own frame. "
+    "Their edits follow one seed, but may differ in detail."
+)
 
 
+@overload
 def audit(
+    model: list[Any] | tuple[Any, ...] | dict[str, Any], data: Any, **options: Any
+) -> Comparison: ...
+@overload
+def audit(model: AnyPath | torch.nn.Module, data: Any, **options: Any) -> AuditResult: ...
+def audit(  # type: ignore[misc]  # the overloads leave the options to this signature
     model: Any,
     data: Any,
     *,
     masks: AnyPath | None = None,
     out: AnyPath | None = None,
-    weights: AnyPath | None = None,
-    classes: AnyPath | Sequence[str] | None = None,
-    class_map: AnyPath | Mapping[str, Any] | None = None,
-    size: int | None = None,
-    crop: float | None = None,
-    mean: float | Sequence[float] | None = None,
-    std: float | Sequence[float] | None = None,
+    weights: AnyPath | Sequence[AnyPath | None] | PerModel | None = None,
+    classes: AnyPath | Sequence[str] | PerModel | None = None,
+    class_map: AnyPath | Mapping[str, Any] | PerModel | None = None,
+    size: int | PerModel | None = None,
+    crop: float | PerModel | None = None,
+    mean: float | Sequence[float] | PerModel | None = None,
+    std: float | Sequence[float] | PerModel | None = None,
     preprocess: Preprocess | Any = None,
-    layers: Sequence[str] | None = None,
+    context: float | PerModel | None = None,
+    layers: Sequence[str] | PerModel | None = None,
     backgrounds: AnyPath | None = None,
     split: str | None = None,
     group_by: str | None = None,
@@ -63,16 +75,17 @@ def audit(
     max_background_reliance: float | None = None,
     min_accuracy: Mapping[str, float] | None = None,
     images: bool = True,
-) -> AuditResult:
+) -> AuditResult | Comparison:
     """Measure what a model relies on. The options are those of `figureground audit`.
 
     `model` may also be an `nn.Module`, which is handed back as it was, and `data` a torch
     `Dataset`. Files are written only if `out` is given, or by the result's `save`.
+    A list of models, or a dictionary of them by name, gives a `Comparison`.
     """
     limits = Limits(max_background_reliance, min_accuracy or {})
     if batch_size is not None and batch_size < 1:
         raise InputError(f"--batch-size must be at least 1, not {batch_size}.")
-    classifier = load_model(
+    contenders = line_up(
         model,
         weights=weights,
         classes=classes,
@@ -81,16 +94,29 @@ def audit(
         mean=mean,
         std=std,
         preprocess=preprocess,
+        context=context,
+        class_map=class_map,
+        layers=layers,
     )
+    classifiers = [contender.classifier for contender in contenders]
+    names = [classifier.name for classifier in classifiers]
     recipe: dict[str, Any] = {"objects": objects, "scenes": scenes}
     if is_recipe(data):
-        recipe["size"] = classifier.size
+        recipe["size"] = max(classifier.size for classifier in classifiers)
     whole = load_data(data, masks=masks, group_by=group_by, exclude=exclude, **recipe)
     audited, split = _audited_part(whole, split)
     if out is not None:
-        choose_folder(out, audit_job(classifier.name, audited.name), default="")
+        job = audit_job(names if is_several(model) else names[0], audited.name)
+        choose_folder(out, job, default="")
     used = {record.label for record in audited.records}
-    match = match_labels(audited.classes, classifier, class_map, used, numbered=audited.numbered)
+    matches = [
+        match_labels(
+            audited.classes, each.classifier, each.class_map, used, numbered=audited.numbered
+        )
+        for each in contenders
+    ]
+    # Before any long work, so that the last model's mistake does not waste the first one's audit.
+    tapped = [find_layers(each.classifier, each.layers) for each in contenders]
     if not audited.has_masks:
         raise InputError(
             f"{audited.name} has no object masks. Give --masks DIR, a folder that mirrors the "
@@ -98,49 +124,66 @@ def audit(
         )
     scenery = None if backgrounds is None else read_backgrounds(Path(backgrounds), seed)
     trained_on = [record for record in whole.records if record.split == "train"]
-    usual = usual_backgrounds(trained_on, whole.classes) | classifier.usual_backgrounds
+    usual, notes = agreed_backgrounds(classifiers)
+    stage = Stage(audited, scenery, usual_backgrounds(trained_on, whole.classes) | usual)
 
-    with (
-        evaluating(classifier, None if device is None else choose_device(device)) as place,
-        Taps(classifier, find_layers(classifier, layers)) as taps,
-    ):
-        batch_size = batch_size or default_batch_size(classifier.size, place)
-        viewer = Viewer(taps, batch_size)
-        frames = frame_data(audited, classifier.preprocess)
-        outside = scenery and frame_data(scenery, classifier.preprocess, "Reading backgrounds")
-        checks = check_masks(frames, place)
-        donors = gather_donors(frames, audited.classes, checks.sound, usual, place, outside or None)
-        editor = Editor(frames, donors, place)
-        measured = measure_model(
-            viewer, editor, checks, audited.classes, match.outputs, seed=seed, exact=exact
-        )
-        gallery = draw_gallery(measured) if images else Gallery()
+    results: list[AuditResult] = []
+    evidence: dict[str, Measured] = {}
+    for contender, match, chosen in zip(contenders, matches, tapped, strict=True):
+        classifier = contender.classifier
+        if len(contenders) > 1:
+            note(f"Model {len(results) + 1} of {len(contenders)}: {classifier.name!r}")
+        with (
+            evaluating(classifier, None if device is None else choose_device(device)) as place,
+            Taps(classifier, chosen) as taps,
+        ):
+            viewer = Viewer(taps, batch_size or default_batch_size(classifier.size, place))
+            scene = stage.set_for(classifier.preprocess, place)
+            editor, outside = Editor(scene.frames, scene.donors, place), scene.outside
+            evidence[classifier.name] = measured = measure_model(
+                viewer, editor, scene.checks, audited.classes, match.outputs, seed=seed, exact=exact
+            )
+            gallery = draw_gallery(measured) if images else Gallery()
+        found = measured.audit
+        found.gates = limits.check(found)
+        found.notes = [*classifier.notes, *audited.notes]
+        found.skipped = [*found.skipped, *(outside.skipped if outside else [])]
+        found.settings = {
+            **_model_settings(classifier, match, audited, used),
+            "layers": viewer.layers,
+            "layers_chosen": bool(contender.layers),
+            "data": audited.name,
+            "data_sha256": scene.frames.digest,
+            "split": split,
+            "group_by": group_by,
+            "exclude": list(exclude),
+            "backgrounds": scenery.name if scenery else None,
+            "backgrounds_sha256": outside.digest if outside else None,
+            "exact": exact,
+            "seed": seed,
+            "device": str(place),
+            "batch_size": viewer.batch_size,
+            "versions": {"figureground": VERSION, "torch": str(torch.__version__)},
+        }
+        results.append(AuditResult.of(measured, gallery))
 
-    found = measured.audit
-    found.gates = limits.check(found)
-    found.notes = [*classifier.notes, *audited.notes]
-    found.skipped = [*found.skipped, *(outside.skipped if outside else [])]
-    found.settings = {
-        **_model_settings(classifier, match, audited, used),
-        "layers": viewer.layers,
-        "layers_chosen": bool(layers),
-        "data": audited.name,
-        "data_sha256": frames.digest,
-        "split": split,
-        "group_by": group_by,
-        "exclude": list(exclude),
-        "backgrounds": scenery.name if scenery else None,
-        "backgrounds_sha256": outside.digest if outside else None,
-        "exact": exact,
-        "seed": seed,
-        "device": str(place),
-        "batch_size": batch_size,
-        "versions": {"figureground": VERSION, "torch": str(torch.__version__)},
-    }
-    result = AuditResult.of(found, gallery, images_table(measured))
+    result = _compare(results, evidence, notes, images) if is_several(model) else results[0]
     if out is not None:
         result.save(out)
     return result
+
+
+def _compare(
+    results: list[AuditResult], evidence: dict[str, Measured], notes: list[str], images: bool
+) -> Comparison:
+    if any(result.files != results[0].files for result in results):
+        raise InputError(
+            f"Some images of {results[0].settings['data']} could be read for one model and not for "
+            "another. Audit again when nothing is changing them."
+        )
+    if len({result.settings["data_sha256"] for result in results}) > 1:
+        notes = [*notes, FRAMES_NOTE]
+    return Comparison(results, draw_disagreements(evidence) if images else [], notes)
 
 
 def _audited_part(data: Data, split: str | None) -> tuple[Data, str]:
@@ -152,8 +195,8 @@ def _audited_part(data: Data, split: str | None) -> tuple[Data, str]:
     if held_out is None or len(present) == 1:
         return data, "all"
     part = take_split(data, held_out)
-    note = f"Only the data's {held_out} split was audited; --split chooses another, or all."
-    return replace(part, notes=[*part.notes, note]), held_out
+    remark = f"Only the data's {held_out} split was audited; --split chooses another, or all."
+    return replace(part, notes=[*part.notes, remark]), held_out
 
 
 def _model_settings(
@@ -168,6 +211,7 @@ def _model_settings(
         "preprocess": asdict(classifier.preprocess),
         "mean": [round(value, 6) for value in classifier.mean.flatten().tolist()],
         "std": [round(value, 6) for value in classifier.std.flatten().tolist()],
+        "context": getattr(classifier, "context", None),
         "label_matching": match.how,
         "label_outputs": {
             data.classes[label]: [describe(output) for output in match.outputs[label]]

@@ -1,6 +1,5 @@
 """What `audit` returns: the figures, and the files that show them."""
 
-import html
 import os
 from pathlib import Path
 from typing import Self
@@ -8,13 +7,16 @@ from typing import Self
 from pydantic import PrivateAttr
 
 from figureground.core.files import choose_folder, claim_folder, write_atomically
+from figureground.measure.audit import Measured
+from figureground.measure.outcomes import Outcomes
 from figureground.measure.result import Audit
 from figureground.report.gallery import Gallery
-from figureground.report.page import audit_page
+from figureground.report.images_table import images_table
+from figureground.report.page import audit_page, in_a_frame
 
 
-def audit_job(model: str, data: str) -> str:
-    """An audit may replace an earlier one of the same model and data, and nothing else."""
+def audit_job(model: str | list[str], data: str) -> str:
+    """An audit may replace an earlier one of the same models and data, and nothing else."""
     return repr(("audit", model, data))
 
 
@@ -24,12 +26,30 @@ class AuditResult(Audit):
     _gallery: Gallery = PrivateAttr(default_factory=Gallery)
     _images_csv: str = PrivateAttr(default="")
     _report: Path | None = PrivateAttr(default=None)
+    _outcomes: Outcomes = PrivateAttr()
+    _files: list[str] = PrivateAttr()
 
     @classmethod
-    def of(cls, audit: Audit, gallery: Gallery, images_csv: str) -> Self:
-        result = cls(**dict(audit))
-        result._gallery, result._images_csv = gallery, images_csv
+    def of(cls, measured: Measured, gallery: Gallery) -> Self:
+        result = cls(**dict(measured.audit))
+        result._gallery, result._images_csv = gallery, images_table(measured)
+        result._outcomes = measured.outcomes
+        result._files = [record.name for record in measured.editor.frames.records]
         return result
+
+    def __eq__(self, other: object) -> bool:
+        # The table stands for the outcomes, whose arrays have no one truth value.
+        same = isinstance(other, AuditResult) and self._images_csv == other._images_csv
+        return same and vars(self) == vars(other)
+
+    @property
+    def outcomes(self) -> Outcomes:
+        """What the model said of each of `files`, such as `outcomes.correct["original"]`."""
+        return self._outcomes
+
+    @property
+    def files(self) -> list[str]:
+        return self._files
 
     def html(self) -> str:
         return audit_page(self, self._gallery)
@@ -63,6 +83,4 @@ class AuditResult(Audit):
     __str__ = __repr__
 
     def _repr_html_(self) -> str:
-        # In a frame, so that the page's styles and the notebook's leave each other alone.
-        page = html.escape(self.html())
-        return f'<iframe srcdoc="{page}" style="width: 100%; height: 760px; border: 0"></iframe>'
+        return in_a_frame(self.html())
