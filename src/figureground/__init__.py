@@ -10,6 +10,7 @@ from figureground.core.version import VERSION as __version__
 _HOMES = {
     "audit": "workflows.audit",
     "demo": "workflows.demo",
+    "export": "workflows.export",
     "make": "workflows.make",
     "train": "workflows.train",
     "load_data": "workflows.load_data",

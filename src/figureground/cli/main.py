@@ -7,6 +7,7 @@ import typer
 
 from figureground.cli.audit import audit
 from figureground.cli.demo import demo
+from figureground.cli.export import export
 from figureground.cli.make import make
 from figureground.cli.model_options import join_channels
 from figureground.cli.train import train
@@ -14,7 +15,7 @@ from figureground.core.errors import InputError
 from figureground.core.version import VERSION
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-for command in demo, audit, train, make:
+for command in demo, audit, train, export, make:
     app.command()(command)
 
 

@@ -15,7 +15,7 @@ HELP = {
     "crop": ("X", "Share kept by the centre crop; 1 is none."),
     "mean": ("R,G,B", "Subtracted from pixels in 0..1."),
     "std": ("R,G,B", "Divides them afterwards."),
-    "context": ("P", "A fusion model's dial: how often the scene fits the object, 0 to 1."),
+    "context": ("P", "A fusion model's dial, 0 to 1, or a folder of images to estimate it from."),
     "layers": ("NAME,...", "Modules to look inside."),
 }
 
@@ -50,8 +50,8 @@ def read_value(name: str, text: str | None) -> Any:
     try:
         if name in ("mean", "std"):
             return [float(part) for part in text.replace(",", " ").split()]
-        return {"size": int, "crop": float, "context": float}.get(name, str)(text)
+        return {"size": int, "crop": float}.get(name, str)(text)
     except ValueError:
-        wanted = {"size": "a whole number", "crop": "a number", "context": "a number"}
+        wanted = {"size": "a whole number", "crop": "a number"}
         kind = wanted.get(name, "numbers such as 0.5,0.5,0.5")
         raise InputError(f"--{name} takes {kind}, not {text!r}.") from None

@@ -51,9 +51,7 @@ def open_model(
         return load_hugging_face(name if scheme == "hf" else text, needs_processor)
     if path.suffix.lower() == ".onnx":
         _refuse("an ONNX file", weights=weights)
-        source = load_onnx(path, size)
-        source.network.eval()
-        return source
+        return load_onnx(path, size, settings["mean"] is not None or settings["std"] is not None)
     if function.isidentifier() and _names_code(location):
         return _from_code(location, function, weights)
     raise InputError(f"{text!r} is not a model. {_right_spelling(text, path)}")

@@ -2,6 +2,7 @@
 
 import hashlib
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
@@ -10,10 +11,22 @@ from torch import Tensor, nn
 from figureground.core.errors import InputError
 from figureground.core.extras import import_extra
 from figureground.data.preprocess import Preprocess
+from figureground.models.classifier import Classifier
+from figureground.models.exported import KEY, Description
 from figureground.models.sources.source import Source, cause_of
 
 PRECISIONS = {"tensor(float)": "float32", "tensor(float16)": "float16", "tensor(double)": "float64"}
 FATAL_ONLY = 4
+
+
+def open_session(model: Path | bytes) -> Any:
+    runtime = import_extra("onnxruntime", "onnx")
+    options = runtime.SessionOptions()
+    options.intra_op_num_threads = torch.get_num_threads()
+    options.log_severity_level = FATAL_ONLY
+    # Idle threads that spin would take the cores from the image edits between batches.
+    options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+    return runtime.InferenceSession(model, options, ["CPUExecutionProvider"])
 
 
 class OnnxNetwork(nn.Module):
@@ -21,14 +34,10 @@ class OnnxNetwork(nn.Module):
         super().__init__()
         if not path.is_file():
             raise InputError(f"The model file {path} does not exist.")
-        runtime = import_extra("onnxruntime", "onnx")
-        options = runtime.SessionOptions()
-        options.intra_op_num_threads = torch.get_num_threads()
-        options.log_severity_level = FATAL_ONLY
-        # Idle threads that spin would take the cores from the image edits between batches.
-        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
         try:
-            self.session = runtime.InferenceSession(path, options, ["CPUExecutionProvider"])
+            self.session = open_session(path)
+        except InputError:
+            raise
         except Exception as error:
             raise InputError(
                 f"{path} could not be read as ONNX ({cause_of(error)}). Export it again."
@@ -70,8 +79,28 @@ class OnnxNetwork(nn.Module):
         return outputs if len(outputs) > 1 else outputs[self.outputs[0]]
 
 
-def load_onnx(path: Path, size: int | None) -> Source:
-    network = OnnxNetwork(path)
+def load_onnx(path: Path, size: int | None, normalise: bool = False) -> Source | Classifier:
+    """`normalise` says that the user gave a mean or a standard deviation."""
+    network = OnnxNetwork(path).eval()
     if network.size is not None and size not in (None, network.size):
         raise InputError(f"{path} takes images of {network.size} pixels only. Leave out --size.")
-    return Source(network, path.name, None if network.size is None else Preprocess(network.size))
+    stored = network.session.get_modelmeta().custom_metadata_map.get(KEY)
+    if stored is None:
+        framing = None if network.size is None else Preprocess(network.size)
+        return Source(network, path.name, framing)
+    if normalise:
+        raise InputError(f"{path} normalises its input itself. Leave out --mean and --std.")
+    described = Description.read(stored, str(path))
+    fixed = (
+        []
+        if described.context is None
+        else [f"Its context dial is fixed at {described.context:g}."]
+    )
+    return Classifier(
+        network,
+        name=path.name,
+        preprocess=described.preprocess,
+        classes=described.classes,
+        usual_backgrounds=described.usual_backgrounds,
+        notes=fixed,
+    )
