@@ -9,6 +9,7 @@ import torch
 import figureground
 from figureground import InputError, PerModel
 from figureground.measure.comparison import Pair
+from figureground.models.dial import Dial
 from figureground.report.comparison_wording import headline, sentence
 
 OPTIONS = {"size": planted.SIZE, "images": False}
@@ -134,6 +135,25 @@ def test_files_stay_inside_the_folder_and_replace_only_their_own(tmp_path):
 def test_a_list_of_one_is_still_a_comparison():
     alone = compare([planted.background_reader()])
     assert len(alone) == 1 and "relies on the background" in alone.html()
+
+
+class Fused(planted.Mixed):
+    def __init__(self):
+        super().__init__(0)
+        self.dial = Dial(4)
+
+    def forward(self, images):
+        return self.dial(self.objects(images), self.scenes(images))
+
+
+def test_the_dial_is_turned_on_the_models_that_have_one():
+    fused = Fused()
+    found = compare([planted.object_reader(), fused], context=0.25)
+    assert [result.settings["context"] for result in found] == [None, 0.25]
+    ends = compare([fused, fused], context=PerModel(0, 1))
+    assert ends.names == ["Fused (context 0)", "Fused (context 1)"]
+    assert [result.reliance["background"].value for result in ends] == [0, 0.75]
+    assert compare(fused, context=1).accuracy == ends[1].accuracy and fused.dial.context == 0.5
 
 
 def test_each_model_gets_its_own_weights(tmp_path):

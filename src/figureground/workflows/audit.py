@@ -29,6 +29,7 @@ from figureground.report.disagreements import draw_disagreements
 from figureground.report.gallery import Gallery, draw_gallery
 from figureground.workflows.audit_result import AuditResult, audit_job
 from figureground.workflows.comparison import Comparison
+from figureground.workflows.context import Context
 from figureground.workflows.line_up import PerModel, is_several, line_up
 from figureground.workflows.load_data import is_recipe, load_data, take_split
 from figureground.workflows.stage import Stage, agreed_backgrounds
@@ -60,7 +61,7 @@ def audit(  # type: ignore[misc]  # the overloads leave the options to this sign
     mean: float | Sequence[float] | PerModel | None = None,
     std: float | Sequence[float] | PerModel | None = None,
     preprocess: Preprocess | Any = None,
-    context: float | PerModel | None = None,
+    context: Context | PerModel | None = None,
     layers: Sequence[str] | PerModel | None = None,
     backgrounds: AnyPath | None = None,
     split: str | None = None,
@@ -211,7 +212,7 @@ def _model_settings(
         "preprocess": asdict(classifier.preprocess),
         "mean": [round(value, 6) for value in classifier.mean.flatten().tolist()],
         "std": [round(value, 6) for value in classifier.std.flatten().tolist()],
-        "context": getattr(classifier, "context", None),
+        "context": classifier.context,
         "label_matching": match.how,
         "label_outputs": {
             data.classes[label]: [describe(output) for output in match.outputs[label]]

@@ -9,6 +9,7 @@ from typing import Any
 
 from figureground.core.errors import InputError
 from figureground.models.classifier import Classifier
+from figureground.workflows.context import with_context
 from figureground.workflows.load_model import load_model
 
 FRAMING = ("size", "crop", "mean", "std", "preprocess")
@@ -44,8 +45,9 @@ def line_up(models: Any, **options: Any) -> list[Contender]:
     shared = {k: v for k, v in options.items() if v is not None and not isinstance(v, PerModel)}
     if len(given) > 1 and "weights" in shared:
         raise _ambiguous("weights", "It is not clear which model --weights belongs to.")
+    # With one model, `load_model` takes the dial, and refuses it where there is none.
+    dial = options.pop("context") if len(given) > 1 and "context" in shared else None
     dealt = _deal(options, len(given))
-    dial = shared.get("context") if len(given) > 1 else None
     mixed = len({_has_config(model) for model in given}) > 1
     doubtful = {option: shared[option] for option in FRAMING if mixed and option in shared}
 
@@ -53,13 +55,10 @@ def line_up(models: Any, **options: Any) -> list[Contender]:
     for model, own in zip(given, dealt, strict=True):
         class_map, layers = own.pop("class_map"), own.pop("layers")
         withheld = doubtful if _has_config(model) else {}
-        later = [*withheld, *(["context"] if dial is not None else [])]
-        classifier = load_model(
-            model, **{k: v for k, v in own.items() if k not in later and v is not None}
-        )
-        if dial is not None and classifier.context is not None:
-            classifier = load_model(model, **own | dict.fromkeys(withheld))
+        classifier = load_model(model, **own | dict.fromkeys(withheld))
         _refuse_overriding(classifier, withheld)
+        if dial is not None and classifier.context is not None:
+            classifier = with_context(classifier, dial)
         contenders.append(Contender(classifier, class_map, layers))
     classifiers = [contender.classifier for contender in contenders]
     if dial is not None and all(classifier.context is None for classifier in classifiers):
@@ -95,7 +94,8 @@ def _deal(options: Mapping[str, Any], count: int) -> list[dict[str, Any]]:
 def _has_config(model: Any) -> bool:
     if isinstance(model, str | os.PathLike):
         text = os.fspath(model)
-        return text.startswith(("timm:", "hf:")) or os.path.isdir(os.path.expanduser(text))  # noqa: PTH111, PTH112
+        folder = Path(os.path.expanduser(text))  # noqa: PTH111 (Path.expanduser raises on ~typo)
+        return text.startswith(("timm:", "hf:")) or folder.is_dir()
     return isinstance(model, Classifier) or any(
         hasattr(model, config) for config in ("pretrained_cfg", "name_or_path")
     )
@@ -115,16 +115,14 @@ def _refuse_overriding(classifier: Classifier, options: Mapping[str, Any]) -> No
 
 
 def _parent(model: Any) -> str:
-    is_path = isinstance(model, str | os.PathLike) and os.path.exists(model)  # noqa: PTH110
+    is_path = isinstance(model, str | os.PathLike) and Path(model).exists()
     return Path(model).resolve().parent.name if is_path else ""
 
 
 def _distinct(names: list[str], models: list[Any], classifiers: list[Classifier]) -> list[str]:
     """Namesakes are told apart by their dials, else their parent folders, else their places."""
     dials = [
-        name
-        if getattr(classifier, "context", None) is None
-        else f"{name} (context {classifier.context:g})"
+        name if classifier.context is None else f"{name} (context {classifier.context:g})"
         for name, classifier in zip(names, classifiers, strict=True)
     ]
     parents = [f"{_parent(m)}/{name}".lstrip("/") for name, m in zip(names, models, strict=True)]
