@@ -85,18 +85,31 @@ class Spoiling(Method):
         return cross_entropy(model(batch.images), (batch.labels + (self.step >= 16)) % 3)
 
 
-def test_selection_keeps_the_earliest_best_and_ignores_the_test(tmp_path):
+@pytest.mark.parametrize(("ties", "pick"), [("earliest", min), ("latest", max)])
+def test_selection_keeps_the_best_and_ignores_the_test(ties, pick, tmp_path):
     splits = ["train"] * 80 + ["val"] * 20 + ["test"] * 20
     data = toy_data(split=splits.__getitem__)
     benchmark = benchmark_of(data, Preprocess(8), val_share=0.1, seed=0)
     test = benchmark.splits["test"]
     benchmark.splits["test"] = replace(test, labels=(test.labels + 1) % 3)
-    run = train(benchmark, method=Spoiling, out=tmp_path, **SHORT | {"size": None, "steps": 40})
+    run = train(
+        benchmark,
+        method=Spoiling,
+        out=tmp_path,
+        **SHORT | {"size": None, "steps": 40, "ties": ties},
+    )
     scores = [row for row in log_of(run) if row["val_accuracy"]]
-    best = max(scores, key=lambda row: float(row["val_accuracy"]))
+    perfect = [int(row["step"]) for row in scores if float(row["val_accuracy"]) == 1]
+    assert len(perfect) > 1
     assert float(scores[-1]["val_accuracy"]) < 0.2
-    assert run.results["selected_step"] == int(best["step"]) <= 16
+    assert run.results["selected_step"] == pick(perfect)
     assert run.results["accuracy"] == {"val": 1.0, "test": 0.0}
+
+
+def test_weights_from_the_warm_up_are_not_passed_off_as_the_methods(tmp_path):
+    run = train(toy_data(), method="vrex", warm_up=0.75, ties="earliest", out=tmp_path, **SHORT)
+    assert any(row["val_accuracy"] == "1.0" for row in log_of(run) if int(row["step"]) <= 24)
+    assert run.results["selected_step"] == 28
 
 
 class Exploding(METHODS["erm"]):

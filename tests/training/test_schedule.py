@@ -22,7 +22,7 @@ def toy_benchmark(count=120, **columns):
 @pytest.mark.parametrize("model", ["quick", "wrn-16-2"])
 def test_the_paper_scale_is_the_published_schedule(model):
     paper = Settings(model=model, scale="paper").completed_for(toy_benchmark(160))
-    assert (paper.optimiser, paper.momentum) == ("sgd", 0.9)
+    assert (paper.optimiser, paper.momentum, paper.ties) == ("sgd", 0.9, "earliest")
     assert (paper.steps, paper.batch_size, paper.weight_decay) == (4000, 128, 1e-4)
     assert paper.validations == 4000 * 128 // 160  # one an epoch
     rates = [learning_rate(paper, step) for step in (0, 1499, 1500, 2999, 3000, 3999)]

@@ -65,7 +65,8 @@ class History(BaseModel):
                 raise Collapsed(entry.step, classes[int(predictions[0])])
             return False
         best = -1 if self.selected is None else self.selected.val_accuracy or 0
-        if run.select == "last" or (entry.val_accuracy or 0) > best:
+        score = entry.val_accuracy or 0
+        if run.select == "last" or score > best or (score == best and run.ties == "latest"):
             self.selected = entry
         return self.selected is entry
 

@@ -158,6 +158,8 @@ class _Attempt:
         if (predictions == NOT_FINITE).any():
             raise Diverged(entry.step, "the network's outputs are", self.settings.lr)
         entry.val_accuracy = accuracy(predictions, split)
+        if self.trainer.method.warming_up and entry.step < self.settings.steps:
+            return  # these weights are ERM's, not yet the method's
         if self.history.judge(predictions, split.labels, self.job.benchmark.classes, self.settings):
             weights = self.trainer.network.state_dict()
             self.selected = {name: value.clone() for name, value in weights.items()}

@@ -41,6 +41,7 @@ class Settings(BaseModel):
     val_share: float = Field(0.15, gt=0, lt=1)  # held out where the data has no validation split
     validations: int = Field(8, ge=1)  # spread evenly over the run
     select: Literal["best", "last"] = "best"
+    ties: Literal["earliest", "latest"] = "earliest"
     restarts: int = Field(0, ge=0)  # fresh initialisations to try after a collapse
 
     precision: Literal["auto", "bf16", "fp32"] = "auto"
@@ -51,6 +52,9 @@ class Settings(BaseModel):
         """Fill in what was not given, from the network, the scale and the data."""
         defaults = _defaults(self, benchmark)
         defaults["batch_size"] = max(2, min(defaults["batch_size"], len(benchmark.splits["train"])))
+        if self.scale == "quick":
+            # A small validation split is soon all right, long before the rate has decayed.
+            defaults["ties"] = "latest"
         given = self.model_dump(exclude_unset=True)
         usual = defaults.get("optimiser", "sgd")
         chosen = given.get("optimiser", usual)
