@@ -91,6 +91,7 @@ def test_the_comparison_in_a_browser(browser, comparison, width, height):
     findings = page.locator("#findings").bounding_box()
     assert findings["y"] + findings["height"] <= height
     assert page.evaluate("document.documentElement.scrollWidth") <= width
+    assert page.locator("#verdicts").evaluate("card => card.scrollWidth <= card.clientWidth")
     assert page.locator("#disagreements img").count() >= 6
     assert page.evaluate("[...document.images].every(image => image.naturalWidth > 0)")
     assert MARKUP in page.inner_text("#verdicts") and page.title() != "1"

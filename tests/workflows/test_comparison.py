@@ -172,10 +172,11 @@ def test_each_model_gets_its_own_weights(tmp_path):
         ({"size": PerModel(32, 32, 32)}, "3 values of size for 2 models"),
         ({"mean": 0.5}, "has its own mean"),
         ({"size": 48}, "has its own size"),
+        ({"classes": planted.CLASSES[::-1]}, "has its own classes"),
         ({"context": 0.5}, "none of these has one"),
     ],
 )
 def test_ambiguous_options_are_refused(options, cause):
-    configured = figureground.load_model(planted.object_reader(), size=32)
+    configured = figureground.load_model(planted.object_reader(), size=32, classes=planted.CLASSES)
     with pytest.raises(InputError, match=cause):
         compare([planted.object_reader(), configured], **options)

@@ -61,7 +61,7 @@ def sentence(compared: Compared, name: str) -> str:
         parts.append(
             f"The background sways {'more' if flips.value > 0 else 'fewer'} of its answers."
         )
-    return f"Against {compared.models[0].name}, {' '.join(parts)}"
+    return f"Compared with {compared.models[0].name}, {' '.join(parts)}"
 
 
 def warnings(compared: Compared) -> list[str]:
@@ -83,3 +83,13 @@ def tone(change: Estimate | None, figure: str) -> str:
     if figure in ("background", "flips"):
         better = -1
     return {1: "right", -1: "wrong", 0: ""}[better * direction(change)]
+
+
+def reach(compared: Compared) -> float:
+    """The farthest that any difference's interval lies from zero."""
+    return max(
+        max(-change.low, change.high)
+        for found in compared.differences.values()
+        for change in (*found.accuracy.values(), *found.reliance.values(), found.trade_off_mean)
+        if change is not None
+    )

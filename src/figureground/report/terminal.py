@@ -65,7 +65,7 @@ def _print_gates(console: Console, gates: list[Gate], whose: str = "") -> None:
 def _side_by_side(compared: Compared) -> Table:
     models = compared.models
     table = Table(box=None, pad_edge=False)
-    table.add_column("", overflow="fold")
+    table.add_column("", no_wrap=len(models) <= 4, overflow="fold")
     for model in models:
         table.add_column(_plain(model.name), justify="right", overflow="fold")
     verdicts = (

@@ -57,8 +57,11 @@ def export(
     _check_free(path, form, description)
     content, gap = serialise(classifier, form, description)
     _check_free(path, form, description)  # Tracing takes long enough for a file to appear.
-    path.parent.mkdir(parents=True, exist_ok=True)
-    write_atomically(path, content)
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        write_atomically(path, content)
+    except OSError as error:
+        raise InputError(f"Cannot write {path}: {error.strerror}. Give another --out.") from error
     for assumption in classifier.notes:
         note(f"Note: {assumption}")
     note(f"On trial images, the file's logits are within {gap:.1g} of the model's.")

@@ -12,7 +12,7 @@ from figureground.models.classifier import Classifier
 from figureground.workflows.context import with_context
 from figureground.workflows.load_model import load_model
 
-FRAMING = ("size", "crop", "mean", "std", "preprocess")
+CONFIG = ("size", "crop", "mean", "std", "preprocess", "classes")
 
 
 class PerModel:
@@ -49,14 +49,14 @@ def line_up(models: Any, **options: Any) -> list[Contender]:
     dial = options.pop("context") if len(given) > 1 and "context" in shared else None
     dealt = _deal(options, len(given))
     mixed = len({_has_config(model) for model in given}) > 1
-    doubtful = {option: shared[option] for option in FRAMING if mixed and option in shared}
+    doubtful = {option: shared[option] for option in CONFIG if mixed and option in shared}
 
     contenders = []
     for model, own in zip(given, dealt, strict=True):
         class_map, layers = own.pop("class_map"), own.pop("layers")
         withheld = doubtful if _has_config(model) else {}
         classifier = load_model(model, **own | dict.fromkeys(withheld))
-        _refuse_overriding(classifier, withheld)
+        classifier = _without_overriding(classifier, withheld)
         if dial is not None and classifier.context is not None:
             classifier = with_context(classifier, dial)
         contenders.append(Contender(classifier, class_map, layers))
@@ -101,17 +101,20 @@ def _has_config(model: Any) -> bool:
     )
 
 
-def _refuse_overriding(classifier: Classifier, options: Mapping[str, Any]) -> None:
+def _without_overriding(classifier: Classifier, options: Mapping[str, Any]) -> Classifier:
     """Beside a model that needs it, an option was probably not meant for one that has its own."""
     for option, value in options.items():
         other = load_model(classifier, **{option: value})
         same_levels = other.mean.allclose(classifier.mean) and other.std.allclose(classifier.std)
-        if other.preprocess != classifier.preprocess or not same_levels:
+        renamed = classifier.named and other.classes != classifier.classes
+        if other.preprocess != classifier.preprocess or not same_levels or renamed:
             raise _ambiguous(
                 option,
-                f"{classifier.name} has its own {option}, so the one given may be meant for the "
+                f"{classifier.name} has its own {option}, so --{option} may be meant for the "
                 "other models alone.",
             )
+        classifier = other
+    return classifier
 
 
 def _parent(model: Any) -> str:
