@@ -2,7 +2,7 @@
 
 import torch
 
-from figureground.core.errors import InputError
+from figureground.core.errors import InputError, cause_of
 
 
 def choose_device(name: str | torch.device | None) -> torch.device:
@@ -12,5 +12,5 @@ def choose_device(name: str | torch.device | None) -> torch.device:
     try:
         return torch.zeros(1, device=name).device
     except (RuntimeError, AssertionError, ImportError) as error:
-        cause = str(error).splitlines()[0][:200]
+        cause = cause_of(error)
         raise InputError(f"Device '{name}' cannot be used ({cause}). Try --device cpu.") from error

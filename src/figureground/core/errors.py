@@ -12,3 +12,8 @@ def some_of(names: Iterable[object], limit: int = 5) -> str:
     quoted = [repr(str(name)) for name in names]
     rest = f" and {len(quoted) - limit} more" if len(quoted) > limit else ""
     return ", ".join(quoted[:limit]) + rest
+
+
+def cause_of(error: BaseException) -> str:
+    lines = str(error).strip().splitlines()
+    return type(error).__name__ + (f": {lines[0][:300]}" if lines else "")

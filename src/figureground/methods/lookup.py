@@ -5,9 +5,9 @@ import inspect
 import sys
 import uuid
 from pathlib import Path
-from types import ModuleType
 
 from figureground.core.errors import InputError, some_of
+from figureground.core.user_code import import_file, running
 from figureground.methods import METHODS, Method
 
 
@@ -32,21 +32,9 @@ def find_method(method: str | type[Method]) -> tuple[str, type[Method]]:
 
 
 def _class_in(path: Path, name: str) -> object:
-    module = ModuleType(f"method_{uuid.uuid4().hex}")
-    module.__file__, folder = str(path.absolute()), str(path.absolute().parent)
-    sys.modules[module.__name__] = module
-    sys.path.insert(0, folder)  # so that it can import its neighbours
-    try:
-        # From source: cached bytecode misses an edit made within the same second.
-        exec(compile(path.read_bytes(), path, "exec"), vars(module))
-        return getattr(module, name)
-    except Exception as error:
-        raise InputError(
-            f"Cannot take {name} from {path} ({type(error).__name__}: {error}). "
-            "--method FILE.py:CLASS needs a file that runs and defines that class."
-        ) from error
-    finally:
-        sys.path.remove(folder)
+    remedy = "--method FILE.py:CLASS needs a file that runs and defines that class."
+    with running(f"{path}:{name}", path.absolute().parent, remedy):
+        return getattr(import_file(path.absolute()), name)
 
 
 def code_digest(method: type[Method]) -> str | None:

@@ -14,7 +14,7 @@ from pathlib import Path
 import torch
 from torch import Tensor, nn
 
-from figureground.core.errors import InputError
+from figureground.core.errors import InputError, cause_of
 from figureground.models.networks import Architecture, timm_name
 from figureground.training.settings import Settings
 
@@ -77,7 +77,7 @@ def _normalised_values(network: nn.Module, size: int) -> int:
         with torch.no_grad():
             network.eval()(torch.zeros(1, 3, size, size))
     except (RuntimeError, AssertionError) as error:
-        cause = str(error).partition("\n")[0][:200]
+        cause = cause_of(error)
         raise InputError(
             f"The network cannot take images of {size} pixels ({cause}). Give another --size."
         ) from error

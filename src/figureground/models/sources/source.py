@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 
 from torch import nn
 
+from figureground.core.errors import cause_of as cause_of
 from figureground.data.preprocess import Preprocess
 from figureground.models.classifier import Channels
 
@@ -35,8 +36,3 @@ def unwrapped(network: nn.Module) -> nn.Module:
         return unwrapped(network.module)
     compiled = dict(network.named_children()).get("_orig_mod")
     return network if compiled is None else unwrapped(compiled)
-
-
-def cause_of(error: BaseException) -> str:
-    lines = str(error).strip().splitlines()
-    return type(error).__name__ + (f": {lines[0][:300]}" if lines else "")
