@@ -7,10 +7,10 @@ import argparse
 import statistics
 from pathlib import Path
 
-from figureground.methods import METHODS
 from figureground.recipes import RecipeSettings, build_recipe
 from figureground.workflows.train import train
 
+OBJECTIVES = "erm", "irm", "vrex", "groupdro", "fish", "mldg", "augment"
 COLUMNS = {
     "test": "In distribution",
     "background_invariance": "Background-Invariance",
@@ -40,7 +40,7 @@ def main():
     benchmark = build_recipe("scene-object", material)
 
     lines = ["| Method | " + " | ".join(COLUMNS.values()) + " |", "|---|---|---|---|"]
-    for method in METHODS:
+    for method in OBJECTIVES:
         options = {"method": method, "steps": args.steps, "device": args.device}
         runs = [
             train(benchmark, seed=seed, out=args.out / f"{method}-{seed}", **options)

@@ -140,7 +140,7 @@ CASES = [
 
 
 def test_every_method_has_a_formula():
-    assert {name for name, _ in CASES} == set(METHODS)
+    assert {name for name, _ in CASES} == set(METHODS) - {"fusion"}  # which has a file of its own
 
 
 @pytest.mark.parametrize("environments", [2, 3])

@@ -7,7 +7,7 @@ import torch
 from figureground import InputError
 from figureground.imaging.corruptions import corrupt
 from figureground.imaging.draw import draw_objects, draw_scenes
-from figureground.recipes import RecipeSettings, as_data, build_recipe, material
+from figureground.recipes import RecipeSettings, as_data, build_recipe
 
 OD = "object_disambiguation"
 
@@ -134,7 +134,7 @@ def test_a_row_is_the_same_in_any_batch_and_on_any_device(small, name, device):
 
 def test_material_that_does_not_fit_is_read_from_disk(small, monkeypatch):
     expected = everything(small.splits["train"]).images
-    monkeypatch.setattr(material, "MAX_BYTES_IN_MEMORY", 0)
+    monkeypatch.setattr("figureground.data.pixels.MAX_BYTES_IN_MEMORY", 0)
     split = build().splits["train"]
     assert torch.equal(everything(split).images, expected)
     assert split.objects.images.load(torch.device("cpu")) is None

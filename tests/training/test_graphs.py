@@ -30,7 +30,8 @@ def after_steps(name, cuda_graphs, **settings):
         trainer = job.trainer()
         assert trainer.execution.cuda_graphs == cuda_graphs
         rows = step_rows(job.environment_rows(), settings.batch_size, seed=0)
-        stream = batches(benchmark.splits["train"].to(device), rows, with_masks=True)
+        splits = {name: split.to(device) for name, split in benchmark.splits.items()}
+        stream = batches(trainer.method.prepare(splits, SIZE)["train"], rows, with_masks=True)
         losses = [trainer.step(step, next(stream)).item() for step in range(STEPS)]
     return {"losses": torch.tensor(losses)} | trainer.state()
 

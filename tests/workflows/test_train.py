@@ -14,7 +14,6 @@ from figureground import InputError
 from figureground.cli.main import app
 from figureground.data.preprocess import Preprocess
 from figureground.models.run_folder import load_run
-from figureground.recipes import material
 from figureground.workflows.benchmark import benchmark_of
 from figureground.workflows.train import train
 
@@ -176,7 +175,7 @@ def test_images_without_a_mask_are_kept_from_methods_that_need_one():
 
 def test_data_too_large_for_memory_gives_the_same_weights(tmp_path, monkeypatch):
     resident = train(toy_data(), method="augment", out=tmp_path / "resident", **BRIEF)
-    monkeypatch.setattr(material, "MAX_BYTES_IN_MEMORY", 0)
+    monkeypatch.setattr("figureground.data.pixels.MAX_BYTES_IN_MEMORY", 0)
     assert (
         train(toy_data(), method="augment", out=tmp_path / "disk", **BRIEF).record
         == resident.record

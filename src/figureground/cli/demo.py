@@ -13,10 +13,10 @@ def demo(
     steps: Annotated[int | None, Option(help="Training steps.")] = None,
     device: options.Device = None,
 ) -> None:
-    """Draw a biased data set, train a small network on it and audit that. Needs no download."""
-    from figureground.report.terminal import print_summary
+    """Draw a biased data set, train on it with ERM and with fusion, and compare. No download."""
+    from figureground.report.terminal import print_comparison
     from figureground.workflows.demo import demo as run_demo
 
     result = run_demo(out=out, seed=seed, steps=steps, device=device)
-    print_summary(result)
+    print_comparison(result.summary)
     print(f"Report: {result.report}")

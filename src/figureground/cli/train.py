@@ -9,7 +9,7 @@ from typer import Argument, Option
 from figureground.cli.options import Device, Exclude, GroupBy, Masks, Objects, Out, Scenes
 from figureground.core.errors import InputError
 
-METHODS = "erm, irm, vrex, groupdro, fish, mldg, augment, or your own as FILE.py:CLASS."
+METHODS = "erm, irm, vrex, groupdro, fish, mldg, augment, fusion, or your own as FILE.py:CLASS."
 NETWORKS = "quick, wrn-16-2, wrn-28-2, mlp, swin-t or timm:NAME."
 NOT_SETTINGS = {"data", "out", "device", "config"}
 
@@ -45,6 +45,10 @@ def train(
     lr: Annotated[float | None, Option(help="Peak learning rate.")] = None,
     mix: Annotated[
         float | None, Option(help="augment's weight on random backgrounds.", show_default="0.3")
+    ] = None,
+    context: Annotated[
+        float | None,
+        Option(help="fusion's dial, 0 to 1.", show_default="set by validation"),
     ] = None,
     pretrained: Annotated[
         bool | None, Option(help="Start swin-t and timm:NAME from their published weights.")

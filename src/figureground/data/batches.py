@@ -15,6 +15,7 @@ class Batch:
     masks: Tensor | None  # float N×1×S×S, soft
     labels: Tensor
     backgrounds: Tensor  # the class that each background stands for
+    scenes: Tensor | None = None  # the images without their objects; see `ClearedSplit`
 
 
 class Split(Protocol):

@@ -2,28 +2,23 @@
 
 from collections import Counter
 from dataclasses import dataclass, replace
-from typing import Protocol, Self
+from typing import Self
 
 import torch
 from torch import Tensor
 
 from figureground.data.batches import Batch
 from figureground.data.example import Record
+from figureground.data.pixels import Pixels
 from figureground.imaging.paste import to_float
-
-
-class Table(Protocol):
-    """uint8 rows that stay on a device if they fit there, and on disk if not."""
-
-    def take(self, index: Tensor, device: torch.device) -> Tensor: ...
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class FrameSplit:
     """Some rows of decoded data. Splits of the same data share its tables."""
 
-    images: Table
-    masks: Table
+    images: Pixels
+    masks: Pixels
     frames: Tensor  # each row's place in the tables
     labels: Tensor
     backgrounds: Tensor

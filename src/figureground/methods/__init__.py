@@ -5,6 +5,7 @@ from figureground.methods.augment import Augment
 from figureground.methods.base import Learner, Method, MethodSettings, Task
 from figureground.methods.erm import ERM
 from figureground.methods.fish import Fish
+from figureground.methods.fusion import Fusion
 from figureground.methods.groupdro import GroupDRO
 from figureground.methods.irm import IRM
 from figureground.methods.mldg import MLDG
@@ -20,4 +21,5 @@ METHODS: dict[str, type[Method]] = {
     "fish": Fish,
     "mldg": MLDG,
     "augment": Augment,
+    "fusion": Fusion,
 }

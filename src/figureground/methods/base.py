@@ -1,6 +1,6 @@
 """The protocol between an objective and the training loop."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any, ClassVar, Protocol
 
@@ -8,7 +8,7 @@ from pydantic import BaseModel, ConfigDict
 from torch import Tensor, nn
 from torch.nn.functional import cross_entropy
 
-from figureground.data.batches import Batch
+from figureground.data.batches import Batch, Split
 
 
 class MethodSettings(BaseModel):
@@ -64,6 +64,8 @@ class Method(nn.Module):
     Settings: ClassVar[type[MethodSettings]] = MethodSettings
     needs_environments: ClassVar[bool] = False
     needs_masks: ClassVar[bool] = False
+    fused: ClassVar[bool] = False  # the network has a scene head and a dial
+    loop_defaults: ClassVar[dict[str, Any]] = {}  # settings of the loop that suit this method
     # A promise, not inherited, that allows compilation and CUDA graphs: the same tensor operations
     # run at every step (but for `warming_up`), with no second derivatives and no `.item()`.
     static: ClassVar[bool] = False
@@ -86,6 +88,13 @@ class Method(nn.Module):
     def wrap(self, network: nn.Module) -> nn.Module:
         """The module to train, such as the network with a second head. It returns one tensor."""
         return network
+
+    def prepare(self, splits: Mapping[str, Split], size: int) -> Mapping[str, Split]:
+        """The splits to use, which are on the device. Called once, after `wrap`."""
+        return splits
+
+    def finish(self, model: Callable[[Tensor], Tensor], validation: Split, batch_size: int) -> None:
+        """Adjust the selected network. `model` is the wrapped one, in eval mode."""
 
     def loss(self, model: Learner, batch: Batch) -> Tensor:
         raise NotImplementedError

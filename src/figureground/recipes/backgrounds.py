@@ -11,11 +11,12 @@ from figureground.core.seeds import random_stream
 from figureground.data.example import Data, Example, Record
 from figureground.data.frames import frame_data
 from figureground.data.pictures import folder_contents, image_names, list_images, read_image
+from figureground.data.pixels import Pixels
 from figureground.data.preprocess import Preprocess
 from figureground.data.rows import Rows
 from figureground.imaging.draw import USUAL_SCENES, draw_scenes
 from figureground.imaging.paste import to_bytes
-from figureground.recipes.material import Backgrounds, Pixels, digest_of, parts_in_order
+from figureground.recipes.material import Backgrounds, digest_of, parts_in_order
 from figureground.recipes.pairing import PARTS
 from figureground.recipes.settings import RecipeSettings
 

@@ -13,6 +13,7 @@ from figureground.core.progress import progress
 from figureground.core.seeds import derive_seed
 from figureground.data.example import Data, Record, Skipped
 from figureground.data.frames import CHUNK, frame_data
+from figureground.data.pixels import Pixels
 from figureground.data.preprocess import Preprocess
 from figureground.data.read import read_data
 from figureground.data.rows import Rows
@@ -23,7 +24,6 @@ from figureground.recipes.coco_objects import find_annotations, paper_objects
 from figureground.recipes.material import (
     HELD_OUT,
     Objects,
-    Pixels,
     digest_of,
     kept_classes,
     parts_in_order,

@@ -56,8 +56,8 @@ _ADVICE = {
     "alike": ["Give --backgrounds DIR, a folder of scenes in which the model may be used."],
     "relies": [
         "Look at the flipped images: would these backgrounds occur where the model is used?",
-        "Collect training images of the affected classes in other surroundings, or retrain on "
-        "swapped backgrounds: figureground train DATA --method augment.",
+        "Repair it with “figureground fix MODEL TRAINING_DATA”, or collect images of the "
+        "affected classes in other surroundings.",
     ],
     "robust": [
         "Keep it so: add --max-background-reliance 0.05 to this command in CI.",

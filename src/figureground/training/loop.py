@@ -19,7 +19,7 @@ from figureground.methods import Method, MethodSettings, Task
 from figureground.models.networks import Architecture, Network, timm_name
 from figureground.training.checkpoint import Checkpoints, State
 from figureground.training.history import Collapsed, Diverged, Entry, History
-from figureground.training.isolation import isolated
+from figureground.training.isolation import isolated, reseed
 from figureground.training.optimiser import learning_rate
 from figureground.training.sampling import batches, environment_rows, step_rows
 from figureground.training.scoring import NOT_FINITE, accuracy, predict
@@ -49,6 +49,7 @@ class Job:
             outputs=len(data.classes),
             size=data.size,
             grey=data.grey,
+            fused=self.method.fused,
             mean=(data.mean, data.mean, data.mean),
             std=(data.std, data.std, data.std),
         ).with_own_normalisation()
@@ -96,8 +97,9 @@ class _Attempt:
     def __init__(self, job: Job, history: History, state: State, checkpoints: Checkpoints) -> None:
         self.job, self.settings, self.history = job, job.settings, history
         self.checkpoints = checkpoints
-        self.splits = {name: split.to(job.device) for name, split in job.benchmark.splits.items()}
+        splits = {name: split.to(job.device) for name, split in job.benchmark.splits.items()}
         self.trainer = job.trainer(history.restart)
+        self.splits = self.trainer.method.prepare(splits, job.benchmark.size)
         self.selected: dict[str, Tensor] = state.get("selected", {})
         if state:
             self.trainer.restore(state)
@@ -108,7 +110,11 @@ class _Attempt:
         with progress(task, self.settings.steps, self.history.step) as advance:
             self._train(advance)
         self.trainer.network.load_state_dict(self.selected)
-        self.trainer.scorer.bf16 = False  # report what the saved model will do
+        self.trainer.scorer.bf16 = self.trainer.runner.bf16 = False  # as the saved model will run
+        reseed(self.job.device, self.settings.seed, "finish")
+        with torch.no_grad():
+            model = self.trainer.runner.eval()
+            self.trainer.method.finish(model, self.splits["val"], self.scoring_batch)
         scored = {name: split for name, split in self.splits.items() if name != "train"}
         scores = {}
         with progress("Scoring", sum(map(len, scored.values()))) as advance:

@@ -20,6 +20,7 @@ from figureground.core.progress import note
 from figureground.core.version import VERSION
 from figureground.data.preprocess import Preprocess
 from figureground.methods.lookup import code_digest, find_method
+from figureground.models.dial import find_dial
 from figureground.models.run_folder import LOG, RECORD, RunRecord, read_record, write_run
 from figureground.training.checkpoint import CHECKPOINT
 from figureground.training.history import TrainingFailed
@@ -48,6 +49,7 @@ class Run:
             f"{self.record.network.name} trained with {self.record.method} on "
             f"{self.record.data['name']}; weights of step {self.results['selected_step']} "
             f"of {self.record.settings['steps']}"
+            + (f"; context {self.results['context']:g}" if "context" in self.results else "")
         )
 
     def __repr__(self) -> str:
@@ -132,7 +134,7 @@ def _train(job: Job, record: RunRecord, folder: Path) -> None:
     outcome = fit(job, folder)
     assert outcome.history.selected is not None
     libraries = {name: version(name) for name in ("torch", "numpy", "timm")}
-    known_afterwards = {
+    known_afterwards: dict[str, dict[str, Any]] = {
         "execution": asdict(outcome.execution) | {"threads": torch.get_num_threads()},
         "versions": {"figureground": VERSION, "python": platform.python_version(), **libraries},
         "results": {
@@ -141,6 +143,8 @@ def _train(job: Job, record: RunRecord, folder: Path) -> None:
             "restarts": outcome.history.restart,
         },
     }
+    if dial := find_dial(outcome.network):
+        known_afterwards["results"]["context"] = round(float(dial.context), 6)
     weights = outcome.network.state_dict()
     write_run(folder, record.model_copy(update=known_afterwards), weights, outcome.history.as_csv())
 

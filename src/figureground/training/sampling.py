@@ -1,6 +1,7 @@
 """Which rows each step sees. It depends on the step alone, so resuming needs no state."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 import torch
@@ -72,7 +73,7 @@ def batches(split: Split, rows: Iterator[np.ndarray], with_masks: bool) -> Itera
         count = len(steps[0])
         for start in range(0, len(whole.labels), count):
             part = slice(start, start + count)
-            masks = None if whole.masks is None else whole.masks[part]
-            yield Batch(whole.images[part], masks, whole.labels[part], whole.backgrounds[part])
+            columns = vars(whole).items()
+            yield replace(whole, **{name: each[part] for name, each in columns if each is not None})
         if whole.images.is_cuda:
             at_once = max(1, PIXELS_COMPOSED_AT_ONCE // whole.images[:count, 0].numel())

@@ -11,11 +11,11 @@ from figureground.core.errors import InputError, some_of
 from figureground.data.batches import Benchmark, Split
 from figureground.data.example import Data, Record, Skipped
 from figureground.data.frames import frame_data
+from figureground.data.pixels import Pixels
 from figureground.data.preprocess import Preprocess
 from figureground.data.resident import FrameSplit, classes_of_backgrounds
 from figureground.data.splitting import hold_out
 from figureground.measure.donors import usual_backgrounds
-from figureground.recipes.material import Pixels
 
 
 def _with_splits(name: str, records: list[Record], val_share: float, seed: int) -> list[Record]:

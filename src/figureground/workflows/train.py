@@ -66,7 +66,7 @@ def train(
 
     name, kind = find_method(options.pop("method", "erm"))
     for_loop, for_method, for_data = sort_options(options, kind)
-    given = checked(Settings, for_loop, "Training")
+    given = checked(Settings, kind.loop_defaults | for_loop, "Training")
     checked(kind.Settings, for_method, name)
     target = choose_device(device)
     if out is not None and not (Path(out).expanduser() / STAMP).exists():

@@ -5,6 +5,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from figureground.core.errors import InputError, some_of
 from figureground.data.preprocess import MAX_SIZE, Preprocess
 from figureground.models.networks.base import Network
+from figureground.models.networks.fused import Fused
 from figureground.models.networks.mlp import MLP
 from figureground.models.networks.pretrained import TimmNetwork, timm_config
 from figureground.models.networks.quick import Quick
@@ -52,6 +53,7 @@ class Architecture(BaseModel):
     outputs: int = Field(ge=1)
     size: int = Field(ge=1, le=MAX_SIZE)
     grey: bool = False
+    fused: bool = False
     mean: tuple[float, float, float] = (0.0, 0.0, 0.0)
     std: tuple[float, float, float] = (1.0, 1.0, 1.0)
 
@@ -66,6 +68,10 @@ class Architecture(BaseModel):
 
     def build(self, pretrained: bool = False) -> Network:
         """A new network, initialised from PyTorch's global random generator."""
+        trunk = self._trunk(pretrained)
+        return Fused(trunk, self.outputs) if self.fused else trunk
+
+    def _trunk(self, pretrained: bool) -> Network:
         if architecture := timm_name(self.name):
             return TimmNetwork(architecture, self.outputs, pretrained)
         if self.name == "quick":

@@ -9,6 +9,11 @@ class Network(nn.Module):
     head: nn.Module
     taps: tuple[str, ...] = ()  # the early, middle and last modules; found by search if empty
 
+    @property
+    def width(self) -> int:
+        """Of `features`."""
+        return next(weight for weight in self.head.parameters() if weight.ndim > 1).shape[1]
+
     def features(self, images: Tensor) -> Tensor:
         """The vector from which the logits are read."""
         raise NotImplementedError

@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from torch import Tensor
+from torch import Tensor, nn
 from torch.nn.functional import interpolate
 
-from figureground.core.errors import InputError
+from figureground.core.errors import InputError, cause_of
 from figureground.models.networks.base import Network
 
 
@@ -37,11 +37,16 @@ class TimmNetwork(Network):
         except Exception as error:  # the hub's clients raise many unrelated types
             if not pretrained:
                 raise
-            cause = (str(error).strip() or type(error).__name__).splitlines()[0][:200]
+            cause = cause_of(error)
             raise InputError(
                 f"The pretrained weights of {name} could not be fetched ({cause}). "
                 "Check the connection, or start from random weights with --no-pretrained."
             ) from error
+
+    @property
+    def head(self) -> nn.Module:  # type: ignore[override]
+        head = self.body.get_classifier()
+        return head[0] if isinstance(head, tuple) else head  # distilled models have two
 
     def _enlarged(self, images: Tensor) -> Tensor:
         if self.fixed_size in (None, images.shape[2:]):
