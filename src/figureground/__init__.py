@@ -12,6 +12,7 @@ _HOMES = {
     "demo": "workflows.demo",
     "export": "workflows.export",
     "make": "workflows.make",
+    "masks": "workflows.masks",
     "train": "workflows.train",
     "load_data": "workflows.load_data",
     "load_model": "workflows.load_model",

@@ -9,13 +9,14 @@ from figureground.cli.audit import audit
 from figureground.cli.demo import demo
 from figureground.cli.export import export
 from figureground.cli.make import make
+from figureground.cli.masks import masks
 from figureground.cli.model_options import join_channels
 from figureground.cli.train import train
 from figureground.core.errors import InputError
 from figureground.core.version import VERSION
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-for command in demo, audit, train, export, make:
+for command in demo, audit, masks, train, export, make:
     app.command()(command)
 
 

@@ -8,7 +8,10 @@ from typer import Option
 Out = Annotated[Path | None, Option(help="Folder to write. Other contents are never overwritten.")]
 Seed = Annotated[int, Option(help="Seed of every random choice.")]
 Device = Annotated[str | None, Option(help="cpu, cuda or cuda:N.", show_default="a GPU if any")]
-Masks = Annotated[Path | None, Option(help="Folder of object masks that mirrors the images.")]
+Masks = Annotated[
+    str | None,
+    Option(metavar="DIR|auto", help="Folder of masks that mirrors the images; auto makes them."),
+]
 GroupBy = Annotated[
     str | None,
     Option(metavar="REGEX", help="Reads the group (video, patient, object) from file names."),

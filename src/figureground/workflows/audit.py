@@ -28,10 +28,11 @@ from figureground.models.taps import Taps
 from figureground.report.disagreements import draw_disagreements
 from figureground.report.gallery import Gallery, draw_gallery
 from figureground.workflows.audit_result import AuditResult, audit_job
+from figureground.workflows.automatic_masks import doubt_verdicts, with_masks
 from figureground.workflows.comparison import Comparison
 from figureground.workflows.context import Context
 from figureground.workflows.line_up import PerModel, is_several, line_up
-from figureground.workflows.load_data import is_recipe, load_data, take_split
+from figureground.workflows.load_data import is_recipe, open_data, take_split
 from figureground.workflows.stage import Stage, agreed_backgrounds
 
 AnyPath = str | os.PathLike[str]
@@ -104,7 +105,7 @@ def audit(  # type: ignore[misc]  # the overloads leave the options to this sign
     recipe: dict[str, Any] = {"objects": objects, "scenes": scenes}
     if is_recipe(data):
         recipe["size"] = max(classifier.size for classifier in classifiers)
-    whole = load_data(data, masks=masks, group_by=group_by, exclude=exclude, **recipe)
+    whole = open_data(data, masks=masks, group_by=group_by, exclude=exclude, **recipe)
     audited, split = _audited_part(whole, split)
     if out is not None:
         job = audit_job(names if is_several(model) else names[0], audited.name)
@@ -118,14 +119,10 @@ def audit(  # type: ignore[misc]  # the overloads leave the options to this sign
     ]
     # Before any long work, so that the last model's mistake does not waste the first one's audit.
     tapped = [find_layers(each.classifier, each.layers) for each in contenders]
-    if not audited.has_masks:
-        raise InputError(
-            f"{audited.name} has no object masks. Give --masks DIR, a folder that mirrors the "
-            "images, or use a CSV with a mask column or a COCO file."
-        )
     scenery = None if backgrounds is None else read_backgrounds(Path(backgrounds), seed)
     trained_on = [record for record in whole.records if record.split == "train"]
     usual, notes = agreed_backgrounds(classifiers)
+    audited = with_masks(audited, device)
     stage = Stage(audited, scenery, usual_backgrounds(trained_on, whole.classes) | usual)
 
     results: list[AuditResult] = []
@@ -146,6 +143,7 @@ def audit(  # type: ignore[misc]  # the overloads leave the options to this sign
             )
             gallery = draw_gallery(measured) if images else Gallery()
         found = measured.audit
+        doubt_verdicts(found, audited)
         found.gates = limits.check(found)
         found.notes = [*classifier.notes, *audited.notes]
         found.skipped = [*found.skipped, *(outside.skipped if outside else [])]

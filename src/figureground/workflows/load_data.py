@@ -2,12 +2,23 @@
 
 import os
 from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
 from typing import Any
+
+import torch
 
 from figureground.core.errors import InputError, some_of
 from figureground.data.example import Data
+from figureground.data.files import Files, with_mask_folder
 from figureground.data.read import read_data
+from figureground.masking.layout import with_written_masks
 from figureground.recipes import RECIPES, RecipeSettings, as_data, build_recipe
+from figureground.workflows.automatic_masks import with_masks
+
+__all__ = ["AUTO", "is_recipe", "load_data", "open_data", "take_split", "with_masks"]
+
+AUTO = "auto"  # as text only: `./auto` and `Path("auto")` are a folder
 
 
 def load_data(
@@ -17,23 +28,79 @@ def load_data(
     group_by: str | None = None,
     exclude: Sequence[str] = (),
     split: str | None = None,
+    device: str | torch.device | None = None,
     **recipe_settings: Any,
 ) -> Data:
     """A sequence of examples with `.image`, `.mask` and `.label`, and the `.classes` they index.
 
     `data` is a path, a recipe's name or a torch `Dataset`. A recipe also takes its own settings,
-    such as `objects`, `scenes` and `size`.
+    such as `objects`, `scenes` and `size`. `masks="auto"` makes the masks, on `device`.
     """
+    loaded = open_data(data, masks=masks, group_by=group_by, exclude=exclude, **recipe_settings)
+    if split is not None:
+        loaded = take_split(loaded, split)
+    return with_masks(loaded, device) if masks == AUTO else loaded
+
+
+def open_data(
+    data: Any,
+    *,
+    masks: str | os.PathLike[str] | None = None,
+    group_by: str | None = None,
+    exclude: Sequence[str] = (),
+    **recipe_settings: Any,
+) -> Data:
+    """As `load_data`, but automatic masks are left for `with_masks` to make when needed."""
     given = {name: value for name, value in recipe_settings.items() if value is not None}
     if is_recipe(data):
+        refuse_automatic_masks(data, masks)
         settings = RecipeSettings(masks=masks, group_by=group_by, exclude=exclude, **given)
-        loaded = as_data(build_recipe(data, settings))
-    elif given:
+        return as_data(build_recipe(data, settings))
+    if given:
         option = "--" + next(iter(given)).replace("_", "-")
         raise InputError(f"{option} applies only to a recipe: {', '.join(RECIPES)}.")
+    opened = read_data(_read(data, masks), group_by=group_by, exclude=exclude)
+    # Whatever masks the data has then serve as prompts.
+    return replace(opened, has_masks=False) if masks == AUTO else opened
+
+
+def _read(source: Any, masks: str | os.PathLike[str] | None) -> Data:
+    folder = None if masks is None or masks == AUTO else Path(masks).expanduser()
+    if isinstance(source, Data):
+        data = source
+    elif not isinstance(source, str | os.PathLike):
+        from figureground.data.live import read_dataset
+
+        data = read_dataset(source, wants_files=masks is not None)
+    elif (path := Path(source).expanduser()).suffix.lower() == ".json" and path.is_file():
+        data = _read_coco(path, wants_boxes=masks is not None)
     else:
-        loaded = read_data(data, masks=masks, group_by=group_by, exclude=exclude)
-    return loaded if split is None else take_split(loaded, split)
+        return read_data(source, masks=folder)
+    if folder is None:
+        return data
+    return (with_mask_folder if isinstance(data.read, Files) else with_written_masks)(data, folder)
+
+
+def _read_coco(path: Path, wants_boxes: bool) -> Data:
+    """Instances with only a box are taken if they will get masks, or if there are no others."""
+    from figureground.masking.boxes import read_coco_boxes
+
+    if wants_boxes:
+        return read_coco_boxes(path) or read_data(path)
+    try:
+        return read_data(path)
+    except InputError:
+        if boxes := read_coco_boxes(path):
+            return boxes
+        raise
+
+
+def refuse_automatic_masks(recipe: object, masks: object) -> None:
+    if masks == AUTO:
+        raise InputError(
+            f"{recipe} is composed from cut-out objects, so --masks auto does not apply. To make "
+            "masks for --objects, run `figureground masks` on them and give its folder as --masks."
+        )
 
 
 def is_recipe(data: object) -> bool:

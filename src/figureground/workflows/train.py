@@ -12,7 +12,6 @@ from figureground.core.files import STAMP, choose_folder
 from figureground.core.progress import note
 from figureground.data.batches import Benchmark
 from figureground.data.preprocess import Preprocess
-from figureground.data.read import read_data
 from figureground.methods import Method
 from figureground.methods.lookup import find_method
 from figureground.models.networks import default_preprocess
@@ -24,7 +23,7 @@ from figureground.training.run import Run, run_job
 from figureground.training.sampling import environment_rows
 from figureground.training.settings import Settings, checked
 from figureground.workflows.benchmark import benchmark_of
-from figureground.workflows.load_data import is_recipe
+from figureground.workflows.load_data import is_recipe, load_data, refuse_automatic_masks
 
 __all__ = ["Run", "train"]
 
@@ -72,7 +71,7 @@ def train(
     if out is not None and not (Path(out).expanduser() / STAMP).exists():
         choose_folder(out, job="", default="")  # refuse before the images are read
 
-    benchmark, preprocess = _open(data, for_data, given, kind)
+    benchmark, preprocess = _open(data, for_data, given, kind, target)
     if name == "augment" and benchmark.name == "color-object":
         for_method.setdefault("loss_scale", 1.0)  # the published code sums two half-batches there
     completed = _with_even_batches(given.completed_for(benchmark), benchmark, kind)
@@ -81,23 +80,29 @@ def train(
 
 
 def _open(
-    source: object, options: dict[str, Any], settings: Settings, method: type[Method]
+    source: object,
+    options: dict[str, Any],
+    settings: Settings,
+    method: type[Method],
+    device: torch.device,
 ) -> tuple[Benchmark, Preprocess]:
     if isinstance(options.get("exclude"), str):
         options["exclude"] = [options["exclude"]]
     typed = RecipeSettings(**options)
     preprocess = default_preprocess(settings.model, typed.size if "size" in options else None)
+    masks = options.get("masks")  # as given: a Path would turn ./auto into auto
     if is_recipe(source):
+        refuse_automatic_masks(source, masks)
         source = build_recipe(str(source), typed)
     elif unused := options.keys() - (set() if isinstance(source, Benchmark) else READING):
         raise InputError(f"{flag(min(unused))} has no use with this data. Leave it out.")
     if not isinstance(source, Benchmark):
-        source = read_data(
-            source, masks=typed.masks, group_by=typed.group_by, exclude=typed.exclude
+        source = load_data(
+            source, masks=masks, group_by=typed.group_by, exclude=typed.exclude, device=device
         )
     if method.needs_masks and not source.has_masks:
         raise InputError(
-            f"{method.__name__} needs masks, and {source.name} has none. Give --masks."
+            f"{method.__name__} needs masks, and {source.name} has none. Give --masks DIR or auto."
         )
     if isinstance(source, Benchmark):
         return source, Preprocess(source.size)

@@ -1,0 +1,1 @@
+"""Object masks from pretrained models. No label and no audited classifier takes part."""
