@@ -1,55 +1,43 @@
-"""The seven objectives with `quick` on scene-object. Run it again to go on after a stop.
+"""Every method with `quick` on a recipe made of ETH-80 objects and Places scenes.
 
-python bench/objectives.py FOLDER   # FOLDER holds eth80/ (with its masks/) and places/
+python bench/objectives.py FOLDER [--recipe color-object]
 """
 
-import argparse
-import statistics
-from pathlib import Path
+from functools import cache
 
+import runs
+
+from figureground.methods import METHODS
 from figureground.recipes import RecipeSettings, build_recipe
 from figureground.workflows.train import train
 
-OBJECTIVES = "erm", "irm", "vrex", "groupdro", "fish", "mldg", "augment"
 COLUMNS = {
     "test": "In distribution",
     "background_invariance": "Background-Invariance",
     "object_disambiguation": "Object-Disambiguation",
 }
+VARIANTS = {f"`{name}`": {"method": name} for name in METHODS}
+VARIANTS["`erm`, last checkpoint"] = {"method": "erm", "select": "last"}
 
 
-def mean_and_spread(runs, split):
-    """The standard deviation has divisor n, as in the paper."""
-    scores = [100 * run.results["accuracy"][split] for run in runs]
-    spread = f" ± {statistics.pstdev(scores):.1f}" if len(scores) > 1 else ""
-    return f"{statistics.mean(scores):.1f}{spread}"
+@cache
+def benchmark(recipe, folder):
+    scenes = {"scenes": folder / "places"} if recipe == "scene-object" else {}
+    material = RecipeSettings(objects=folder / "eth80", object_scale=0.75, graded_p_co=(), **scenes)
+    return build_recipe(recipe, material)
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("folder", type=Path)
-    parser.add_argument("--out", type=Path, default="runs/objectives")
-    parser.add_argument("--seeds", type=int, default=3)
-    parser.add_argument("--steps", type=int)
-    parser.add_argument("--device")
-    args = parser.parse_args()
-    objects = args.folder / "eth80"
-    material = RecipeSettings(
-        objects=objects, masks=objects / "masks", scenes=args.folder / "places"
-    )
-    benchmark = build_recipe("scene-object", material)
-
-    lines = ["| Method | " + " | ".join(COLUMNS.values()) + " |", "|---|---|---|---|"]
-    for method in OBJECTIVES:
-        options = {"method": method, "steps": args.steps, "device": args.device}
-        runs = [
-            train(benchmark, seed=seed, out=args.out / f"{method}-{seed}", **options)
-            for seed in range(args.seeds)
-        ]
-        cells = (mean_and_spread(runs, split) for split in COLUMNS)
-        lines.append(f"| `{method}` | {' | '.join(cells)} |")
-    print("\n".join(lines))
+def measure(args, variant, seed):
+    out = args.out / "-".join([args.recipe, *VARIANTS[variant].values(), str(seed)])
+    options = {"seed": seed, "out": out, "steps": args.steps, "device": args.device}
+    run = train(benchmark(args.recipe, args.folder), **options, **VARIANTS[variant])
+    row = {title: run.results["accuracy"][split] for split, title in COLUMNS.items()}
+    return {variant: row | {"Mean of those two": sum(list(row.values())[1:]) / 2}}
 
 
 if __name__ == "__main__":
-    main()
+    parser = runs.parser(__doc__, "runs/objectives")
+    parser.add_argument(
+        "--recipe", choices=["scene-object", "color-object"], default="scene-object"
+    )
+    runs.print_table(measure, VARIANTS, parser.parse_args())

@@ -114,7 +114,7 @@ def test_names_stay_text_in_a_notebook(tmp_path):
         (toy_data(3), {}, "too few"),
         (toy_data(group=lambda row: "g", split=lambda row: ["train", "val"][row % 2]), {}, "'g'"),
         (toy_data(), {"method": "sgd"}, "no method 'sgd'.*groupdro"),
-        (toy_data(), {"method": "missing.py:Mine"}, "Cannot take Mine from missing.py"),
+        (toy_data(), {"method": "missing.py:Mine"}, "missing.py:Mine failed"),
         (toy_data(), {"method": dict}, "not a subclass"),
         (toy_data(), {"model": "vgg"}, "no network 'vgg'"),
         (toy_data(), {"mix": 0.5}, "'mix' is a setting of 'augment'"),
