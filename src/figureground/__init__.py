@@ -11,6 +11,7 @@ _HOMES = {
     "audit": "workflows.audit",
     "demo": "workflows.demo",
     "export": "workflows.export",
+    "fix": "workflows.fix",
     "make": "workflows.make",
     "masks": "workflows.masks",
     "train": "workflows.train",

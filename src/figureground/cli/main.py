@@ -8,6 +8,7 @@ import typer
 from figureground.cli.audit import audit
 from figureground.cli.demo import demo
 from figureground.cli.export import export
+from figureground.cli.fix import fix
 from figureground.cli.make import make
 from figureground.cli.masks import masks
 from figureground.cli.model_options import join_channels
@@ -16,7 +17,7 @@ from figureground.core.errors import InputError
 from figureground.core.version import VERSION
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-for command in demo, audit, masks, train, export, make:
+for command in demo, audit, masks, train, fix, export, make:
     app.command()(command)
 
 

@@ -10,13 +10,15 @@ import torch
 from pydantic import BaseModel, ValidationError
 from safetensors import SafetensorError
 from safetensors.torch import load, save
-from torch import Tensor
+from torch import Tensor, nn
 
 from figureground.core.errors import InputError
 from figureground.core.files import STAMP, write_atomically
 from figureground.data.preprocess import Preprocess
 from figureground.models.classifier import Classifier
 from figureground.models.networks import Architecture
+from figureground.models.repaired import Layout
+from figureground.models.repaired_run import as_classifier, rebuild
 
 FORMAT = 1
 WEIGHTS, RECORD, LOG = "model.safetensors", "run.json", "log.csv"
@@ -29,7 +31,7 @@ class RunRecord(BaseModel):
     method: str
     seed: int
     classes: list[str]
-    network: Architecture
+    network: Architecture | Layout
     preprocess: Preprocess
     usual_backgrounds: dict[str, str] = {}
     settings: dict[str, Any] = {}
@@ -86,25 +88,34 @@ def read_record(folder: Path) -> RunRecord:
     )
 
 
-def load_run(path: str | os.PathLike[str]) -> Classifier:
-    """The run's model, on the CPU and in eval mode. Nothing is downloaded."""
+def load_run(path: str | os.PathLike[str], original: nn.Module | None = None) -> Classifier:
+    """The run's model, on the CPU and in eval mode. Nothing is downloaded.
+
+    `original` is the network that a `fix` repaired, for the few runs that need its code.
+    """
     folder = Path(path)
-    record = read_record(folder)
-    with torch.random.fork_rng(devices=[]):
-        network = record.network.build(pretrained=False)
+    record, name = read_record(folder), folder.resolve().name
     try:
         content = (folder / WEIGHTS).read_bytes()
         if hashlib.sha256(content).hexdigest() != record.weights_sha256:
             raise ValueError(f"it is not the file that {RECORD} describes")
+        if isinstance(record.network, Layout):
+            repaired = rebuild(record.network, load(content), record.preprocess, original)
+            usual = record.usual_backgrounds
+            return as_classifier(repaired, name, record.preprocess, record.classes, usual)
+        with torch.random.fork_rng(devices=[]):
+            network = record.network.build(pretrained=False)
         network.load_state_dict(load(content))
-    except (OSError, ValueError, RuntimeError, SafetensorError) as error:
+    except InputError:
+        raise
+    except (OSError, LookupError, ValueError, RuntimeError, SafetensorError) as error:
         cause = " ".join(str(error).split())[:200]
         raise InputError(
             f"{folder / WEIGHTS} cannot be used ({cause}). Restore it, or train again."
         ) from error
     return Classifier(
         network.eval(),
-        name=folder.resolve().name,
+        name=name,
         preprocess=record.preprocess,
         classes=record.classes,
         mean=record.network.mean,

@@ -30,6 +30,10 @@ def open_model(
     model: Any, *, weights: Path | None, size: int | None, **settings: Any
 ) -> Source | Classifier:
     """The model and its own config. `settings` are the user's classes, mean and std."""
+    if weights is not None and is_run_folder(weights):
+        original = open_model(model, weights=None, size=size, **settings)
+        _refuse("a run folder", **settings)
+        return load_run(weights, original.network)
     if isinstance(model, nn.Module):
         _refuse("a live module", weights=weights)
         return model if isinstance(model, Classifier) else _describe_live(unwrapped(model))

@@ -1,0 +1,1 @@
+"""Repairing a trained model, so that it reads the object first and the scene second."""

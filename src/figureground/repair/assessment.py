@@ -1,0 +1,106 @@
+"""The controls, and every setting of the dial, on the very edits that the audit showed."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import torch
+
+from figureground.core.progress import progress
+from figureground.data.example import Record
+from figureground.measure.comparison import DECIDING, TRADE_OFF, Pair, direction
+from figureground.measure.conditions import Editor
+from figureground.measure.outcomes import Outcomes
+from figureground.measure.scores import Scorer
+from figureground.models.dial import fuse
+from figureground.models.repaired import Repaired
+from figureground.repair.controls import Control
+from figureground.repair.heads import hits
+from figureground.repair.result import Outcome, Standing, WorstClass
+
+SHOWN = (*DECIDING, "recoloured")
+CHUNK = 16
+
+
+@dataclass(frozen=True)
+class Contest:
+    """`frozen` is the network that the controls read: `repaired` itself, unless fine-tuned."""
+
+    repaired: Repaired
+    contexts: Sequence[float]
+    frozen: Repaired
+    controls: Sequence[Control]
+
+    def logits(self, images: torch.Tensor) -> list[torch.Tensor]:
+        """At each of `contexts`, then of each control."""
+        logits, features = self.repaired.sense(images)
+        beliefs = self.repaired.beliefs(logits)
+        evidence = self.repaired.dial.evidence(*self.repaired.heads(features, beliefs))
+        dial = torch.tensor(self.contexts, device=images.device)
+        answers = [self.repaired.share_out(logits, fuse(*evidence, p)) for p in dial]
+        if self.frozen is not self.repaired:
+            logits, features = self.frozen.sense(images)
+            beliefs = self.frozen.beliefs(logits)
+        scores = (control.scores(features, beliefs) for control in self.controls)
+        return [*answers, *(self.frozen.share_out(logits, each) for each in scores)]
+
+    @torch.no_grad()
+    def replay(
+        self, editor: Editor, audited: Outcomes, outputs: list[list[int]], batch_size: int
+    ) -> list[Outcomes]:
+        """For each of `logits`, `audited` with that model's `correct` under SHOWN."""
+        plan, labels = audited.plan, audited.labels
+        right = torch.zeros(len(outputs), len(self.repaired.cell_of_output), dtype=torch.bool)
+        for label, own in enumerate(outputs):
+            right[label, own] = True
+        models = len(self.contexts) + len(self.controls)
+        correct = {name: np.full((models, len(labels)), np.nan, np.float32) for name in SHOWN}
+        order, step = np.lexsort((plan.severities, plan.kinds)), max(batch_size, CHUNK)
+        with progress("Turning the dial", len(labels)) as advance:
+            for chunk in np.split(order, range(step, len(order), step)):
+                for condition, rows, images in editor.edit(plan, chunk, SHOWN):
+                    batches = zip(*map(self.logits, images.split(batch_size)), strict=True)
+                    marks = [hits(torch.cat(x).cpu(), right[labels[rows]]) for x in batches]
+                    correct[condition][:, rows] = torch.stack(marks).numpy()
+                advance(len(chunk))
+        return [
+            replace(audited, correct={name: correct[name][model].astype(float) for name in SHOWN})
+            for model in range(models)
+        ]
+
+
+def standing(
+    before: Outcomes, own: Outcomes, records: Sequence[Record], classes: Sequence[str]
+) -> Standing:
+    scorer, pair, everything = Scorer(own), Pair(before, own), np.arange(len(own.labels))
+    present, places, sizes = np.unique(own.labels, return_inverse=True, return_counts=True)
+    worst = present[(np.bincount(places, own.correct["original"]) / sizes).argmin()]
+    rows = np.flatnonzero(own.labels == worst)
+    accuracy = scorer.accuracy("original", rows)
+    assert accuracy is not None
+    by_background = any(record.background for record in records)
+    return Standing(
+        figures={name: scorer.accuracy(name, everything) for name in DECIDING}
+        | {"colour": scorer.reliance("colour", everything)},
+        change={name: pair.accuracy(name) for name in DECIDING}
+        | {"colour": pair.reliance("colour"), "trade_off_mean": pair.accuracy(*TRADE_OFF)},
+        worst_class=WorstClass(
+            label=classes[worst],
+            accuracy=accuracy,
+            change=pair.accuracy("original", rows=rows),
+        ),
+        worst_group=scorer.subgroups(records, classes)[0] if by_background else None,
+    )
+
+
+def judge(after: Standing, sound: bool) -> Outcome:
+    """Only a change whose whole interval leaves out zero counts, as a gain or as a loss."""
+    change = after.change
+    if not sound or change["trade_off_mean"] is None:
+        return "unknown"
+    gains = any(direction(change[name]) > 0 for name in (*TRADE_OFF, "trade_off_mean"))
+    costs = [*(change[name] for name in (*DECIDING, "trade_off_mean")), after.worst_class.change]
+    loses = any(direction(cost) < 0 for cost in costs)
+    if gains:
+        return "trade" if loses else "better"
+    return "worse" if loses else "no_better"

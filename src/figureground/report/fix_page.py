@@ -1,0 +1,61 @@
+"""The before-and-after page of a repair, and its summary in a terminal."""
+
+from collections.abc import Sequence
+
+from rich.console import Console
+from rich.table import Table
+
+from figureground.measure.comparison import Compared
+from figureground.measure.intervals import Estimate
+from figureground.measure.result import Audit
+from figureground.repair.result import Fix
+from figureground.report import fix_wording, wording
+from figureground.report.comparison_wording import signed
+from figureground.report.disagreements import Disagreement
+from figureground.report.page import comparison_page
+from figureground.report.terminal import _plain
+
+STYLES = {"better": "bold green", "worse": "bold red"}
+
+
+def fix_page(
+    fix: Fix, compared: Compared, audits: Sequence[Audit], disagreements: Sequence[Disagreement]
+) -> str:
+    return comparison_page(compared, audits, disagreements, "fix.html", fix=fix, said=fix_wording)
+
+
+def _figures(fix: Fix) -> Table:
+    table = Table(box=None, pad_edge=False, header_style="dim")
+    table.add_column("")
+    for title in "Before", "After", "Change", "95% interval", "Plain refit":
+        table.add_column(title, justify="right", no_wrap=True)
+    standings = fix.before, fix.after, fix.controls["refit"]
+
+    def row(title: str, figures: list[Estimate | None], change: Estimate | None) -> None:
+        show = wording.points if title == fix_wording.COSTS["colour"] else wording.percent
+        before, after, refit = (show(found.value if found else None) for found in figures)
+        gain = (signed(change.value), wording.interval(change)) if change else ("", "")
+        table.add_row(title, before, after, *gain, refit)
+
+    for name, title in (fix_wording.GAINS | fix_wording.COSTS).items():
+        row(title, [each.figures[name] for each in standings], fix.after.change[name])
+    row("Worst class, untouched", [each.worst_class.accuracy for each in standings], None)
+    return table
+
+
+def print_fix(fix: Fix) -> None:
+    console = Console(highlight=False)
+    headline = f"{fix_wording.headline(fix)} ({fix.outcome})"
+    console.print(_plain(headline, STYLES.get(fix.outcome, "bold yellow")))
+    for warning in fix.warnings:
+        console.print(_plain(warning, "yellow"), soft_wrap=True)
+    console.print(_plain(f"{fix_wording.changes(fix)} {fix_wording.advice(fix)}"), soft_wrap=True)
+    console.print("", _figures(fix), "", sep="\n")
+    how = "chosen on validation images" if fix.context_chosen else "as given"
+    lines = [
+        f"{fix.images:,} test images. The dial is at {fix.context:g}, {how}.",
+        f"Controls, by the mean of the first two rows. {fix_wording.against_controls(fix)}",
+        *(f"Note: {note}" for note in fix.notes),
+    ]
+    for line in lines:
+        console.print(_plain(line), soft_wrap=True)

@@ -1,0 +1,94 @@
+"""Which images a repair learns from, and which it is judged on."""
+
+import hashlib
+from dataclasses import dataclass, replace
+
+import numpy as np
+import torch
+
+from figureground.core.errors import InputError
+from figureground.data.example import Data
+from figureground.data.frames import Frames
+from figureground.data.preprocess import Preprocess
+from figureground.data.splitting import hold_out
+from figureground.measure.donors import usual_backgrounds
+from figureground.repair.views import CHUNK, Material
+from figureground.workflows.audit import _audited_part
+from figureground.workflows.automatic_masks import with_masks
+from figureground.workflows.benchmark import _with_splits
+from figureground.workflows.stage import Stage
+
+VAL_SHARE = 0.15
+TEST_SHARES = {"val": 0.5, "train": 0.2}  # of the first of these splits that can spare some
+SEEN = (
+    "The audit is on {count:,} {part} images that the repair was not shown. The original model may "
+    "have seen them, which would flatter it. --test DATA gives a fair comparison."
+)
+
+
+@dataclass(frozen=True)
+class Parts:
+    fitting: Data  # every record's split is train or val
+    test: Data
+
+
+def _as_test(data: Data, *notes: str) -> Data:
+    records = [replace(record, split="test") for record in data.records]
+    return replace(data.keeping(records), notes=[*data.notes, *notes])
+
+
+def _hold_out_test(data: Data, seed: int) -> tuple[Data, Data]:
+    for split, share in TEST_SHARES.items():
+        pool = [record for record in data.records if (record.split or "train") == split]
+        held = {r.name for r, out in zip(pool, hold_out(pool, share, seed), strict=True) if out}
+        test = data.keeping(record for record in pool if record.name in held)
+        if pool and (split == "train" or len({r.label for r in test.records}) > 1) and test:
+            part = "training" if split == "train" else "validation"
+            rest = data.keeping(record for record in data.records if record.name not in held)
+            return rest, _as_test(test, SEEN.format(count=len(test), part=part))
+    raise InputError(
+        f"{data.name} has too few images or groups to hold some out for the audit. Each class "
+        "needs at least three. Or give --test DATA."
+    )
+
+
+def divide(data: Data, test: Data | None, seed: int) -> Parts:
+    """Decided by names, labels and groups alone, and never by what a test image shows."""
+    if test is not None:
+        test = _as_test(_audited_part(test, None)[0])
+    elif any(record.split == "test" for record in data.records):
+        test = _as_test(data.keeping(record for record in data.records if record.split == "test"))
+    else:
+        data, test = _hold_out_test(data, seed)
+    records = _with_splits(data.name, data.records, VAL_SHARE, seed)
+    return Parts(data.keeping(r for r in records if r.split in ("train", "val")), test)
+
+
+def gather(
+    fitting: Data, preprocess: Preprocess, known: dict[str, str], device: torch.device, seed: int
+) -> tuple[Material, dict[str, str], list[str]]:
+    """The images to remix, each class's usual background, and notes on the data."""
+    fitting = with_masks(fitting, device)
+    training = [record for record in fitting.records if record.split == "train"]
+    usual = usual_backgrounds(training, fitting.classes) | known
+    scene = Stage(fitting, None, usual).set_for(preprocess, device)
+    records = scene.frames.records
+    labels = np.array([record.label for record in records])
+    validates = np.array([record.split == "val" for record in records])
+    material = Material(scene.frames, scene.donors, labels, validates, device, seed)
+    notes = list(fitting.notes)
+    if unread := len(fitting) - len(records):
+        notes.append(f"{unread:,} training or validation images could not be read.")
+    if unusable := int((~scene.checks.sound).sum()):
+        notes.append(f"{unusable:,} training or validation images have no usable mask.")
+    return material, usual, notes
+
+
+def shared_images(first: Frames, second: Frames) -> int:
+    """How many of `second`'s images are also among `first`'s, pixel for pixel."""
+
+    def prints(frames: Frames) -> list[bytes]:
+        chunks = np.split(np.arange(len(frames)), range(CHUNK, len(frames), CHUNK))
+        return [hashlib.sha1(x).digest() for rows in chunks for x in frames.images[rows].numpy()]
+
+    return sum(map(set(prints(first)).__contains__, prints(second)))
