@@ -16,14 +16,16 @@ from figureground.masking.regions import iou
 REVISION = 1
 SIDE = 1024
 POINTS_A_SIDE = 32
-SHORTER_SIDE = 256  # the paper's 64 px images are enlarged to it; larger ones are reduced
+# The stock 0.88 and 0.95 suit SAM's ViT-H. With this small model they discard most whole objects.
+FILTERS = {"pred_iou_thresh": 0.5, "stability_score_thresh": 0.8}
+LEAST_SIDE = 256  # the paper's 64 px images are enlarged to it
 
 
 def nearest(proposals: Iterable[np.ndarray], truth: np.ndarray) -> Outline:
     """The best proposal at the true mask's size, with its IoU as the quality."""
     best = Outline(np.zeros_like(truth), 0.0)
     for proposal in proposals:
-        shrinking = len(proposal) >= len(truth)
+        shrinking = len(proposal) >= max(truth.shape)
         kernel = Image.Resampling.BOX if shrinking else Image.Resampling.BILINEAR
         fitted = Image.fromarray(proposal).convert("L").resize(truth.shape[::-1], kernel)
         mask = np.asarray(fitted) >= 128
@@ -37,7 +39,7 @@ class BestProposal:
 
     def __init__(self, device: torch.device, points: int = POINTS_A_SIDE) -> None:
         self.device, self.points = device, points
-        self.identity = repr(("best proposal", REVISION, SAM, points))
+        self.identity = repr(("best proposal", REVISION, SAM, points, FILTERS))
 
     @cached_property
     def _generator(self) -> Any:
@@ -48,11 +50,11 @@ class BestProposal:
         )
 
     def propose(self, image: Image.Image) -> list[np.ndarray]:
-        """All that SAM's automatic generator finds, with its stock filters."""
-        scale = SHORTER_SIDE / min(image.size)
-        size = round(image.width * scale), round(image.height * scale)
-        shown = image.resize(size, Image.Resampling.BICUBIC)
-        found = self._generator(shown, points_per_crop=self.points, points_per_batch=16)
+        """All that SAM's automatic generator finds."""
+        # SAM 2 squeezes every image to a square, and only on one does the grid cover all of it.
+        side = min(max(*image.size, LEAST_SIDE), SIDE)
+        shown = image.resize((side, side), Image.Resampling.BICUBIC)
+        found = self._generator(shown, points_per_crop=self.points, points_per_batch=16, **FILTERS)
         return [torch.as_tensor(mask).bool().numpy(force=True) for mask in found["masks"]]
 
     def __call__(self, pictures: Sequence[Picture]) -> list[Outline]:
