@@ -16,7 +16,10 @@ from torch.export.graph_signature import OutputKind
 ON_SIZES = ("add", "sub", "mul", "floordiv", "truediv", "mod", "neg", "getitem")
 FACTORIES = {"arange", "empty", "eye", "full", "linspace", "ones", "scalar_tensor", "zeros"}
 # The other private operations include some that skip their bounds checks.
-PRIVATE = ("__and__", "__or__", "_native_", "_to_copy", "_transformer_", "_unsafe_view", "_weight_")
+PRIVATE = (
+    "__and__", "__or__", "_native_", "_to_copy", "_transformer_", "_unsafe_view", "_upsample_",
+    "_weight_norm",
+)  # fmt: skip
 REFUSED = {"backward", "resize_", "resize_as_", "set_", "set_data"}
 CHECKS = ("aten._assert", "aten.sym_constrain")
 ENUMS = (torch.dtype, torch.layout, torch.memory_format)
@@ -40,9 +43,9 @@ class Program(BaseModel):
 def _operation(name: str) -> Callable[..., Any]:
     if name in ON_SIZES:
         return getattr(operator, name)
-    library, function, overload = name.split(".")
+    function, _, overload = name.removeprefix("aten.").partition(".")
     private = function.startswith("_") and not function.startswith(PRIVATE)
-    if library == "aten" and not private and function not in REFUSED:
+    if name.startswith("aten.") and not private and function not in REFUSED:
         found = getattr(getattr(torch.ops.aten, function, None), overload, None)
         # Those that read or write files, or print, take no tensor.
         if isinstance(found, torch._ops.OpOverload) and (

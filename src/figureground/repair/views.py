@@ -11,7 +11,7 @@ from figureground.core.errors import InputError
 from figureground.core.seeds import random_stream
 from figureground.data.frames import Frames
 from figureground.data.rows import Rows
-from figureground.imaging.paste import to_float
+from figureground.imaging.paste import paste, to_float
 from figureground.measure.donors import Donors
 from figureground.measure.plan import NO_DONOR, choose_donors, choose_uniform_donors
 from figureground.methods.remix import Remix
@@ -20,6 +20,7 @@ from figureground.training.isolation import reseed
 TRAINING = Remix(fade=0.4, occlude=0.25, shrink=0.75, shift=0.1, zoom=1.4)
 CLEAR = TRAINING.model_copy(update={"fade": 0.0, "occlude": 0.0})
 UNCLEAR = TRAINING.model_copy(update={"fade": 0.8, "occlude": 0.5})
+STILL = 2  # of every four objects, this many keep their place, scale and sharpness
 CHUNK = 64
 
 
@@ -118,7 +119,11 @@ class Views:
         assert self.remix is not None
         self._reseed(places, "compose")
         masks = self._load(self.material.frames.masks, self.objects[places])
-        return self.remix.compose(objects, masks, scenes)
+        moved = torch.from_numpy(places % 4 >= STILL).to(masks.device)
+        images = paste(objects, masks, scenes)
+        if moved.any():
+            images[moved] = self.remix.compose(objects[moved], masks[moved], scenes[moved])
+        return images
 
     def images(self, places: np.ndarray) -> Tensor:
         images = self._load(self.material.frames.images, self.objects[places])
