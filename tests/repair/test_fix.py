@@ -139,6 +139,16 @@ def test_outputs_without_images_keep_their_probabilities(tmp_path):
     assert "Not repaired" in (tmp_path / "report.html").read_text()
 
 
+def test_a_rival_class_that_always_wins_is_not_silenced_but_named(tmp_path):
+    model = biased(outputs=5)
+    model[-1].bias.data[4] = 30
+    options = QUICK | {"classes": [*planted.CLASSES, "rival"]}
+    result = figureground.fix(model, with_splits(), out=tmp_path, **options)
+    assert result.after.accuracy["original"].value == 0 and result.summary.outcome != "better"
+    assert "80 of the 80 mistakes" in result.summary.warnings[-1]
+    assert "'rival'" in result.summary.warnings[-1]
+
+
 def test_the_curve_is_what_an_audit_finds_at_each_setting(fixed):
     curve = {each.context: each for each in fixed.summary.curve}
     assert curve[fixed.summary.context].figures == fixed.summary.after.figures
@@ -198,15 +208,19 @@ class Branching(nn.Module):
         return self.inner(images if images.max() <= 2 else images / 255)
 
 
-def test_a_model_that_cannot_be_traced_loads_beside_its_code(tmp_path):
-    result = figureground.fix(Branching(), with_splits(), out=tmp_path, **QUICK)
-    assert result.summary.outcome == "better"
+@pytest.mark.filterwarnings("ignore:`torch.jit.script`")
+@pytest.mark.parametrize("build", [Branching, lambda: torch.jit.script(Branching())])
+def test_a_model_that_cannot_be_traced_loads_beside_its_code(tmp_path, build):
+    model = build()
+    result = figureground.fix(model, with_splits(), out=tmp_path, finetune=True, steps=2, **QUICK)
+    assert torch.equal(next(model.parameters()), biased()[0].weight)
+    assert all(weight.grad is None for weight in model.parameters())
     with pytest.raises(InputError, match="with --weights"):
         figureground.load_model(tmp_path)
-    blank = Branching()
-    nn.init.zeros_(blank.inner[0].weight)
+    blank = build()
+    nn.init.zeros_(next(blank.parameters()))
     loaded = figureground.load_model(blank, weights=tmp_path)
-    assert torch.equal(loaded(IMAGES), result.model(IMAGES)) and not blank.inner[0].weight.any()
+    assert torch.equal(loaded(IMAGES), result.model(IMAGES)) and not next(blank.parameters()).any()
 
 
 @pytest.mark.parametrize(

@@ -37,7 +37,7 @@ def fix(
     device: options.Device = None,
     batch_size: Annotated[int | None, Option(help="Images a forward pass, or a step.")] = None,
     views: Annotated[
-        int | None, _repair("Remixed images to fit the heads on.", show_default="4,000 to 32,000")
+        int | None, _repair("Remixed images to fit the heads on.", show_default="32,000 at 64 px")
     ] = None,
     context: Annotated[
         float | None, _repair("The dial to save, 0 to 1.", show_default="best in validation")

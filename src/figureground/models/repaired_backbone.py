@@ -83,7 +83,8 @@ def _as_graph(tapped: Tapped) -> Graph:
 def private_copy(classifier: Classifier, layers: Sequence[str]) -> Tapped:
     """The classifier's own code, with weights of its own, on the CPU."""
     try:
-        own = copy.deepcopy(classifier)
+        with torch.no_grad():  # TorchScript's copies would otherwise stay tied to their source.
+            own = copy.deepcopy(classifier)
     except Exception as error:
         raise InputError(
             f"{classifier.name} can be neither traced nor copied ({cause_of(error)}), and fix "

@@ -1,11 +1,13 @@
 """The controls, and every setting of the dial, on the very edits that the audit showed."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 import torch
 
+from figureground.core.errors import some_of
 from figureground.core.progress import progress
 from figureground.data.example import Record
 from figureground.measure.comparison import DECIDING, TRADE_OFF, Pair, direction
@@ -13,7 +15,7 @@ from figureground.measure.conditions import Editor
 from figureground.measure.outcomes import Outcomes
 from figureground.measure.scores import Scorer
 from figureground.models.dial import fuse
-from figureground.models.repaired import Repaired
+from figureground.models.repaired import UNTOUCHED, Repaired
 from figureground.repair.controls import Control
 from figureground.repair.heads import hits
 from figureground.repair.result import Outcome, Standing, WorstClass
@@ -91,6 +93,21 @@ def standing(
         ),
         worst_group=scorer.subgroups(records, classes)[0] if by_background else None,
     )
+
+
+def beyond_reach(after: Outcomes, network: Repaired, outputs: Sequence[str]) -> list[str]:
+    """A warning, if most of the mistakes that remain name outputs which the repair leaves alone."""
+    condition = "background_invariance"
+    mistakes = after.predictions[condition][after.correct[condition] == 0]
+    rivals = Counter(int(x) for x in mistakes if network.layout.cell_of_output[x] == UNTOUCHED)
+    if rivals.total() <= len(mistakes) / 2:
+        return []
+    names = some_of((outputs[output].split(",")[0] for output, _ in rivals.most_common(3)), 3)
+    return [
+        f"{rivals.total():,} of the {len(mistakes):,} mistakes left on a random background name a "
+        f"class with no training images here, such as {names}. The repair leaves those classes "
+        "alone. Add images of them to DATA to bring them within its reach."
+    ]
 
 
 def judge(after: Standing, sound: bool) -> Outcome:

@@ -27,7 +27,7 @@ from figureground.models.labels import match_labels
 from figureground.models.repaired_backbone import layers_to_read
 from figureground.models.repaired_run import as_classifier, tensors_of
 from figureground.models.run_folder import RunRecord, write_run
-from figureground.repair.assessment import Contest, judge, standing
+from figureground.repair.assessment import Contest, beyond_reach, judge, standing
 from figureground.repair.result import Fix, Setting, Standing
 from figureground.repair.run import Options, Repair, repair
 from figureground.repair.views import Material
@@ -124,7 +124,9 @@ def fix(
     material, usual, notes = gather(parts.fitting, original.preprocess, known, place, seed)
     original.usual_backgrounds = usual
     source = {"name": original.name, "sha256": original.digest(), "label_matching": how}
-    job = repr(("fix", source, original.preprocess, read, outputs, material.frames.digest, options))
+    levels = original.mean.tolist(), original.std.tolist()
+    shown = material.frames.digest, material.validates.tolist(), material.donors.classes.tolist()
+    job = repr(("fix", source, levels, read, outputs, shown, options))
     name = "-".join(re.findall(r"\w+", original.name))[-100:]
     folder = choose_folder(out, job, default=f"runs/{name}-fixed")
     tested = with_masks(parts.test, place)
@@ -223,6 +225,10 @@ def _assess(
             Setting(context=value, **dict(stand(own)))
             for value, own in zip(contexts, replayed, strict=False)
         ],
-        warnings=warnings(comparison.summary) + [MISREAD] * (comparison[0].verdict == "broken"),
+        warnings=[
+            *warnings(comparison.summary),
+            *[MISREAD] * (comparison[0].verdict == "broken"),
+            *beyond_reach(after, done.network, record.classes),
+        ],
         notes=list(dict.fromkeys([*tested.notes, *record.notes])),
     )
