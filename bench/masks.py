@@ -70,8 +70,22 @@ def report_overlap(made, truth):
     print(f"IoU under 0.5: {bad.sum()} images, of which {doubtful[bad].sum():.0f} are doubtful")
 
 
-def report_reliance(made, truth, class_map, device):
-    for name, data in ("true", truth), ("automatic", made):
+def with_half_band(data):
+    """A trimap's outline lies within its band: give each pixel of it to the nearer side."""
+
+    def read(record):
+        example = data.read(record)
+        ground = ~(example.mask | example.others)
+        nearer = ndimage.distance_transform_edt(~example.mask) <= ndimage.distance_transform_edt(
+            ~ground
+        )
+        return replace(example, mask=nearer, others=example.others & ~nearer)
+
+    return replace(data, read=read)
+
+
+def report_reliance(kinds, class_map, device):
+    for name, data in kinds.items():
         audits = [
             figureground.audit(
                 MODEL, data, class_map=class_map, seed=seed, device=device, images=False
@@ -118,7 +132,10 @@ def main():
     print(f"{seconds / len(made):.3f} s an image ({busy / len(made):.3f} s of CPU)")
     report_overlap(made, truth)
     if options.class_map:
-        report_reliance(made, truth, options.class_map, options.device)
+        kinds = {"true": truth, "automatic": made}
+        if all(example.others is not None for example in truth):
+            kinds["half-band"] = with_half_band(truth)
+        report_reliance(kinds, options.class_map, options.device)
     if options.generator:
         report_generator(made, truth, options.generator, options.device)
 

@@ -3,11 +3,13 @@
 from pathlib import Path
 
 from figureground.data.coco import open_coco
-from figureground.data.example import Data, Record
+from figureground.data.example import Data, Record, Skipped
 from figureground.data.files import display_name
 from figureground.data.instances import TINY_PIXELS, TINY_SHARE, _Instances
 
-NOTE = "Each annotated box or outline is one example, cropped with its surroundings."
+NOTE = (
+    "Each annotated box or outline is one example, cropped with its surroundings; crowds are not."
+)
 
 
 def read_coco_boxes(path: Path) -> Data | None:
@@ -18,18 +20,21 @@ def read_coco_boxes(path: Path) -> Data | None:
     coco = open_coco(path)
     label_of = {name: label for label, name in enumerate(coco.categories)}
     records: list[Record] = []
-    instances = {}
+    instances, skipped = {}, {each.file: each for each in coco.skipped}
     for photograph in coco.photographs:
         smallest = min(TINY_PIXELS, TINY_SHARE * photograph.width * photograph.height)
         for annotation in photograph.annotations:
-            if not annotation.crowd and annotation.area >= smallest:
-                name = f"{photograph.name}#{annotation.id}"
-                name += f"-{len(records)}" if name in instances else ""
-                instances[name] = photograph, annotation
-                records.append(Record(name, label_of[annotation.category], group=photograph.name))
+            name = f"{photograph.name}#{annotation.id}"
+            skipped.pop(name, None)  # for having no outline
+            if annotation.crowd:
+                continue
+            if annotation.area < smallest:
+                skipped[name] = Skipped(name, f"it is tiny: under {smallest:.0f} pixels")
+                continue
+            name += f"-{len(records)}" if name in instances else ""  # merged files repeat ids
+            instances[name] = photograph, annotation
+            records.append(Record(name, label_of[annotation.category], group=photograph.name))
     if not any(annotation.only_box for _, annotation in instances.values()):
         return None
-    skipped = [each for each in coco.skipped if each.file not in instances]
-    notes = [f"{NOTE} Crowds and tiny objects are left out."]
-    read = _Instances(coco, instances)
-    return Data(display_name(path), coco.categories, records, read, False, skipped, notes)
+    read, left_out = _Instances(coco, instances), list(skipped.values())
+    return Data(display_name(path), coco.categories, records, read, False, left_out, [NOTE])
