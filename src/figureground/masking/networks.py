@@ -8,9 +8,8 @@ import torch
 from PIL import Image
 from torch import Tensor
 
-from figureground.core.errors import InputError
+from figureground.core.errors import InputError, cause_of
 from figureground.models.sources.hugging_face import _quiet_transformers
-from figureground.models.sources.source import cause_of
 
 
 class Published(NamedTuple):
