@@ -3,6 +3,7 @@
 python bench/fusion.py FOLDER [--development]
 """
 
+import re
 import shutil
 from dataclasses import replace
 from functools import cache
@@ -53,11 +54,11 @@ class RemixedERM(UnclearERM):
 
 VARIANTS = {
     "ERM": {},
-    **{f"`augment`, mix {n / 10}": {"method": "augment", "mix": n / 10} for n in range(11)},
+    **{f"augment, mix {n / 10}": {"method": "augment", "mix": n / 10} for n in range(11)},
     "ERM with ambiguity": {"method": UnclearERM},
     "ERM with ambiguity and moves": {"method": RemixedERM},
     **{
-        f"`augment` with ambiguity, mix {mix}": {"method": UnclearAugment, "mix": mix}
+        f"augment with ambiguity, mix {mix}": {"method": UnclearAugment, "mix": mix}
         for mix in (0.3, 0.7, 1.0)
     },
     "fusion without ambiguity": {"method": "fusion", "fade": 0, "occlude": 0},
@@ -102,7 +103,7 @@ def score(run, args, context=None):
 
 
 def measure(args, variant, seed):
-    out = args.out / f"{list(VARIANTS).index(variant)}-{seed}"
+    out = args.out / re.sub(r"[ ,]+", "-", f"{variant} {args.steps or 'default'} {seed}")
     options = {"seed": seed, "out": out, "steps": args.steps, "device": args.device}
     run = figureground.train(args.out / "training", **options, **VARIANTS[variant])
     rows = {variant: score(run, args)}
@@ -113,10 +114,9 @@ def measure(args, variant, seed):
 
 
 if __name__ == "__main__":
-    parser = runs.parser(__doc__, "runs/fusion")
+    parser = runs.parser(__doc__, "runs/fusion", list(VARIANTS))
     parser.add_argument("--development", action="store_true", help="the set that chooses designs")
-    parser.add_argument("--only", nargs="+", choices=VARIANTS, default=VARIANTS, metavar="ROW")
     arguments = parser.parse_args()
     arguments.out /= "development" if arguments.development else "test"
     prepare(arguments)
-    runs.print_table(measure, arguments.only, arguments)
+    runs.print_table(measure, arguments)

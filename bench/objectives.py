@@ -16,8 +16,8 @@ COLUMNS = {
     "background_invariance": "Background-Invariance",
     "object_disambiguation": "Object-Disambiguation",
 }
-VARIANTS = {f"`{name}`": {"method": name} for name in METHODS}
-VARIANTS["`erm`, last checkpoint"] = {"method": "erm", "select": "last"}
+VARIANTS = {name: {"method": name} for name in METHODS}
+VARIANTS["erm, last checkpoint"] = {"method": "erm", "select": "last"}
 
 
 @cache
@@ -36,8 +36,8 @@ def measure(args, variant, seed):
 
 
 if __name__ == "__main__":
-    parser = runs.parser(__doc__, "runs/objectives")
+    parser = runs.parser(__doc__, "runs/objectives", list(VARIANTS))
     parser.add_argument(
         "--recipe", choices=["scene-object", "color-object"], default="scene-object"
     )
-    runs.print_table(measure, VARIANTS, parser.parse_args())
+    runs.print_table(measure, parser.parse_args())

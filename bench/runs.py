@@ -8,7 +8,7 @@ from itertools import product
 from pathlib import Path
 
 
-def parser(description, out):
+def parser(description, out, variants):
     options = argparse.ArgumentParser(description=description.splitlines()[0])
     options.add_argument("folder", type=Path, help="holds eth80/ and places/")
     options.add_argument("--out", type=Path, default=out, help="finished runs here are reused")
@@ -16,6 +16,7 @@ def parser(description, out):
     options.add_argument("--steps", type=int)
     options.add_argument("--device")
     options.add_argument("--workers", type=int, default=1)
+    options.add_argument("--only", nargs="+", choices=variants, default=variants, metavar="ROW")
     return options
 
 
@@ -26,9 +27,9 @@ def mean_and_spread(fractions):
     return f"{statistics.mean(scores):.1f}{spread}"
 
 
-def print_table(measure, variants, args):
+def print_table(measure, args):
     """`measure(args, variant, seed)` gives rows by name, each with fractions by column."""
-    jobs, table = list(product(variants, range(args.seeds))), {}
+    jobs, table = list(product(args.only, range(args.seeds))), {}
     with ProcessPoolExecutor(args.workers, multiprocessing.get_context("spawn")) as pool:
         for rows in pool.map(measure, [args] * len(jobs), *zip(*jobs, strict=True)):
             for name, row in rows.items():

@@ -37,6 +37,7 @@ class Fusion(Method):
 
     class Settings(Remix):
         smoothing: float = Field(0.1, ge=0, lt=1)  # of both heads' labels
+        scene_weight: float = Field(0.5, gt=0)  # of the scene head's loss
         context: float | None = Field(None, ge=0, le=1)  # by default, chosen on validation data
 
     def wrap(self, network: nn.Module) -> nn.Module:
@@ -65,7 +66,7 @@ class Fusion(Method):
             model(images).chunk(2, 1), (batch.labels, batch.backgrounds[donors]), strict=True
         )
         losses = [cross_entropy(*head, label_smoothing=settings.smoothing) for head in heads]
-        return losses[0] + losses[1]
+        return losses[0] + settings.scene_weight * losses[1]
 
     def finish(self, model: Callable[[Tensor], Tensor], validation: Split, batch_size: int) -> None:
         assert isinstance(validation, ClearedSplit)

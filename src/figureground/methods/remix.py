@@ -22,8 +22,8 @@ class Remix(MethodSettings):
 
     fade: float = Field(0.5, ge=0, le=1)  # share of objects blended into an unrelated scene
     occlude: float = Field(0.3, ge=0, le=1)  # share of objects partly covered by one
-    shrink: float = Field(0.75, gt=0, le=1)  # the smallest scale of an object
-    shift: float = Field(0.1, ge=0, le=0.5)  # the farthest that it moves, in frames
+    shrink: float = Field(0.9, gt=0, le=1)  # an object's scale is from this to its inverse
+    shift: float = Field(0.05, ge=0, le=0.5)  # the farthest that it moves, in frames
     zoom: float = Field(1.4, ge=1)  # the closest view of a scene
 
     def obscure(self, images: Tensor, scenes: Tensor) -> Tensor:
@@ -41,7 +41,7 @@ class Remix(MethodSettings):
         upright = torch.zeros(count, device=device)
         offsets = 2 * torch.rand(2, count, 2, device=device) - 1
         reach = -math.log(self.shrink)
-        scales = _uniform(objects, -reach, reach * 2 / 3).exp().view(-1, 1).expand(-1, 2)
+        scales = _uniform(objects, -reach, reach).exp().view(-1, 1).expand(-1, 2)
         cut_outs = torch.cat([objects * masks, masks], 1)
         cut_outs = place(cut_outs, scales, offsets[0] * 2 * self.shift, upright, "zeros")
         zooms = _uniform(objects, 1, self.zoom).view(-1, 1)
