@@ -1,9 +1,10 @@
 """Default `fix` on a ResNet-18 whose head was fitted on biased ETH-80 objects in Places scenes.
 
-    python bench/fix.py DATA WORK [--development] [--seeds 3] [-- options of fix]
+    python bench/fix.py DATA WORK [--development] [--seeds 3] [--dfr] [-- options of fix]
 
 DATA holds `eth80` and `places`. Finished seeds are kept in WORK and not run again. The repaired
-models are scored on unseen objects and scenes, which `fix` is never given.
+models are scored on unseen objects and scenes, which `fix` is never given. `--dfr` gives
+`fix` each image's scene class, and adds the figures of its own audit for every control.
 """
 
 import argparse
@@ -53,13 +54,33 @@ def score(model, data):
     return scores
 
 
-def run_fix(checkpoint, folders, out, seed, options):
+def write_table(data, folder):
+    lines = ["path,label,mask,background"]
+    pairs = zip(data.training.labels, data.training.scenes, strict=True)
+    for number, (label, scene) in enumerate(pairs):
+        file = f"{data.classes[label]}/{number}.png"
+        lines.append(f"images/{file},{data.classes[label]},masks/{file},scene {scene}")
+    (folder / "labelled.csv").write_text("\n".join(lines))
+    return folder / "labelled.csv"
+
+
+def own_audit(out):
+    summary = json.loads((out / "fix.json").read_text())
+    models = {name: summary[name] for name in ("before", "after")} | summary["controls"]
+    return {
+        f"own audit, {name}, {test}": 100 * model["figures"][test]["value"]
+        for name, model in models.items()
+        for test in (*TESTS, "original")
+    }
+
+
+def run_fix(checkpoint, source, out, seed, options):
     def used():
         usage = resource.getrusage(resource.RUSAGE_CHILDREN)
         return np.array([time.monotonic(), usage.ru_utime + usage.ru_stime])
 
-    command = [sys.executable, "-m", "figureground", "fix", f"timm:{NAME}", folders / "images"]
-    command += ["--masks", folders / "masks", "--weights", checkpoint, "--out", out]
+    command = [sys.executable, "-m", "figureground", "fix", f"timm:{NAME}", *source]
+    command += ["--weights", checkpoint, "--out", out]
     command += [f"--{name}={value}" for name, value in {**FRAME, "seed": seed}.items()]
     start = used()
     subprocess.run([*command, "--device", "cpu", *options], check=True)
@@ -78,6 +99,7 @@ def main():
     parser.add_argument("work", type=Path)
     parser.add_argument("--development", action="store_true")
     parser.add_argument("--seeds", type=int, default=3)
+    parser.add_argument("--dfr", action="store_true")
     given, options = parser.parse_known_args()
     options = [word for word in options if word != "--"]
     work = given.work / ("development" if given.development else "test")
@@ -90,13 +112,16 @@ def main():
         return score(figureground.load_model(f"timm:{NAME}", weights=checkpoint, **FRAME), data)
 
     before, runs = kept(work / "before.json", original), []
+    folders = [work / "images", "--masks", work / "masks"]
+    source = [write_table(data, work)] if given.dfr else folders
     for seed in range(given.seeds):
-        name = "".join([f"seed{seed}", *options])
+        name = "".join([f"seed{seed}", "-dfr" * given.dfr, *options])
 
         def repaired(seed=seed, out=work / name):
-            cost = run_fix(checkpoint, work, out, seed, options)
+            cost = run_fix(checkpoint, source, out, seed, options)
             model = figureground.load_model(out)
-            return score(model, data) | {"context": model.context} | cost
+            audited = own_audit(out) if given.dfr else {}
+            return score(model, data) | {"context": model.context} | cost | audited
 
         runs.append(kept(work / f"{name}.json", repaired))
     for name in runs[0]:

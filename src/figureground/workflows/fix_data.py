@@ -21,8 +21,8 @@ from figureground.workflows.stage import Stage
 VAL_SHARE = 0.15
 TEST_SHARES = {"val": 0.5, "train": 0.2}  # of the first of these splits that can spare some
 SEEN = (
-    "The audit is on {count:,} {part} images that the repair was not shown. The original model may "
-    "have seen them, which would flatter it. --test DATA gives a fair comparison."
+    "The audit is on {count:,} images held out of the {part} data. The repair was not shown them, "
+    "but the original may have seen them, which would flatter it. --test DATA is fairer."
 )
 
 
@@ -68,7 +68,8 @@ def gather(
     fitting: Data, preprocess: Preprocess, known: dict[str, str], device: torch.device, seed: int
 ) -> tuple[Material, dict[str, str], list[str]]:
     """The images to remix, each class's usual background, and notes on the data."""
-    fitting = with_masks(fitting, device)
+    notes, fitting = list(fitting.notes), with_masks(fitting, device)
+    notes += [f"For the repair itself: {note}" for note in fitting.notes if note not in notes]
     training = [record for record in fitting.records if record.split == "train"]
     usual = usual_backgrounds(training, fitting.classes) | known
     scene = Stage(fitting, None, usual).set_for(preprocess, device)
@@ -76,7 +77,6 @@ def gather(
     labels = np.array([record.label for record in records])
     validates = np.array([record.split == "val" for record in records])
     material = Material(scene.frames, scene.donors, labels, validates, device, seed)
-    notes = list(fitting.notes)
     if unread := len(fitting) - len(records):
         notes.append(f"{unread:,} training or validation images could not be read.")
     if unusable := int((~scene.checks.sound).sum()):
