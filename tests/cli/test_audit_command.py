@@ -1,4 +1,5 @@
 import json
+import re
 import subprocess
 import sys
 
@@ -136,7 +137,11 @@ def test_bad_input_gets_one_message(run, data, tmp_path, arguments, cause):
 
     status, printed, message = run(*(data if word == "DATA" else word for word in arguments))
     assert (status, printed) == (2, "")
-    assert message.count("Error: ") == 1 and cause in message and "Traceback" not in message
+    assert (
+        len(re.findall("^Error: ", message, re.MULTILINE)) == 1
+        and cause in message
+        and "Traceback" not in message
+    )
     assert set(tmp_path.iterdir()) - {tmp_path / "__pycache__"} == before
     assert (tmp_path / "mine/report.html").read_text() == "my own"
 

@@ -179,7 +179,6 @@ def test_padding_is_marked_and_the_centre_crop_removes_it(tmp_path):
         ({"categories": [{"id": 0, "name": "a"}] * 2}, "entry 2 of 'categories'"),
         ({"images": [{"id": 5, "width": 9, "height": 9}]}, "no 'file_name'"),
         ({"images": [{"id": 5, "width": 9, "height": 9, "file_name": "q.png"}]}, "q.png, were not"),
-        ({"annotations": [{"image_id": 5, "category_id": 0, "bbox": [1, 1, 50, 50]}]}, "boxes"),
     ],
 )
 def test_bad_files_name_the_cause(tmp_path, sections, cause):

@@ -54,8 +54,8 @@ def match_masks(names: Sequence[str], folder: Path) -> dict[str, str]:
         raise InputError(f"The mask folder {folder} does not exist. Check --masks.")
     available: dict[str, list[str]] = {}
     for mask in image_names(folder):
-        available.setdefault(_stem(printable(mask)), []).append(mask)
-    stems = {name: _stem(name) for name in names}
+        available.setdefault(stem_of(printable(mask)), []).append(mask)
+    stems = {name: stem_of(name) for name in names}
     sharing, parts = Counter(stems.values()), {stem: stem.split("/") for stem in stems.values()}
     best: dict[str, list[str]] = {}
     for dropped in range(max(map(len, parts.values()), default=0)):
@@ -81,7 +81,7 @@ def match_masks(names: Sequence[str], folder: Path) -> dict[str, str]:
     return masks
 
 
-def _stem(name: str) -> str:
+def stem_of(name: str) -> str:
     """A relative path without its extension, or the folders that only say what kind it is."""
     *folders, stem = posixpath.splitext(name)[0].split("/")
     return "/".join([*(part for part in folders if part.lower() not in ("images", "..")), stem])

@@ -21,34 +21,41 @@ TINY_PIXELS, TINY_SHARE = 32 * 32, 0.01
 PHOTOGRAPHS_KEPT = 4
 
 
-def read_coco(path: Path) -> Data:
+def read_coco(path: Path, with_boxes: bool = False) -> Data:
+    """Instances with only a box are taken `with_boxes`, or if there are no others.
+
+    A filled box is a guide and not a mask, so data that has any counts as having no masks.
+    """
     coco = open_coco(path)
+    annotations = (each for photograph in coco.photographs for each in photograph.annotations)
+    with_boxes = with_boxes or all(each.only_box or each.crowd for each in annotations)
     label_of = {name: label for label, name in enumerate(coco.categories)}
     records: list[Record] = []
     skipped, instances = list(coco.skipped), {}
+    boxes: set[str] = set()
     for photograph in coco.photographs:
         smallest = min(TINY_PIXELS, TINY_SHARE * photograph.width * photograph.height)
         for annotation in photograph.annotations:
             name = f"{photograph.name}#{annotation.id}"
-            if annotation.crowd or annotation.only_box:
+            if annotation.crowd or (annotation.only_box and not with_boxes):
                 continue
             if annotation.area < smallest:
                 why = f"it is tiny: {annotation.area:.0f} pixels, under the limit of {smallest:.0f}"
                 skipped.append(Skipped(name, why))
                 continue
+            if annotation.only_box:
+                boxes.add(name)
             if name in instances:  # merged files repeat ids
                 name += f"-{len(records)}"
             instances[name] = photograph, annotation
             records.append(Record(name, label_of[annotation.category], group=photograph.name))
+    skipped = [each for each in skipped if each.file not in boxes]
     if not records:
         cause = f" The first skipped was {skipped[0].file}: {skipped[0].why}." if skipped else ""
-        raise InputError(
-            f"{path} has no usable instance.{cause} Export it with polygons or masks, not boxes "
-            "alone."
-        )
+        raise InputError(f"{path} has no usable instance.{cause} Check how it was exported.")
     note = "Each annotated instance is one example, cropped with its surroundings; crowds are not."
     read = _Instances(coco, instances)
-    return Data(display_name(path), coco.categories, records, read, True, skipped, [note])
+    return Data(display_name(path), coco.categories, records, read, not boxes, skipped, [note])
 
 
 def surroundings(mask: np.ndarray) -> tuple[int, int, int, int]:

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from figureground.core.errors import InputError
 from figureground.data.example import Data, Example, Record
-from figureground.data.files import Files, _stem, file_name
+from figureground.data.files import Files, file_name, stem_of
 from figureground.data.masks import decode_mask, fit_mask, read_mask
 
 LONGEST_NAME = 255  # bytes, on most file systems
@@ -28,10 +28,10 @@ def _safe(part: str) -> str:
 
 
 def _mirrored(data: Data, images: Files) -> dict[str, str]:
-    stems = Counter(_stem(record.name) for record in data.records)
+    stems = Counter(stem_of(record.name) for record in data.records)
     paths = {}
     for record in data.records:
-        stem = _stem(record.name)
+        stem = stem_of(record.name)
         *folders, last = stem.split("/")
         # Beside a.png, the reader knows the mask of a.jpg only by that very name.
         file = file_name(record.name) if stems[stem] > 1 else f"{last}.png"

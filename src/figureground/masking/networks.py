@@ -9,7 +9,7 @@ from PIL import Image
 from torch import Tensor
 
 from figureground.core.errors import InputError, cause_of
-from figureground.models.sources.hugging_face import _quiet_transformers
+from figureground.models.sources.hugging_face import quiet_transformers
 
 
 class Published(NamedTuple):
@@ -24,7 +24,7 @@ MEAN, STD = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
 
 def fetch(kind: str, model: Published, **options: Any) -> Any:
     """`kind` is one of transformers' own classes, so no code from the hub can run."""
-    with _quiet_transformers() as transformers:
+    with quiet_transformers() as transformers:
         try:
             return getattr(transformers, kind).from_pretrained(
                 model.name, revision=model.revision, **options

@@ -23,6 +23,7 @@ def read_config(config: str | os.PathLike[str]) -> dict[str, Any]:
     if ":" in str(options.get("method")):
         raise InputError(f"{path} names code to run. Give --method FILE.py:CLASS yourself.")
     paths = (name for name in PATHS if isinstance(options.get(name), str))
+    paths = (name for name in paths if (name, options[name]) != ("masks", "auto"))
     return options | {name: path.parent / Path(options[name]).expanduser() for name in paths}
 
 

@@ -73,26 +73,14 @@ def _read(source: Any, masks: str | os.PathLike[str] | None) -> Data:
 
         data = read_dataset(source, wants_files=masks is not None)
     elif (path := Path(source).expanduser()).suffix.lower() == ".json" and path.is_file():
-        data = _read_coco(path, wants_boxes=masks is not None)
+        from figureground.data.instances import read_coco
+
+        data = read_coco(path, with_boxes=masks is not None)
     else:
         return read_data(source, masks=folder)
     if folder is None:
         return data
     return (with_mask_folder if isinstance(data.read, Files) else with_written_masks)(data, folder)
-
-
-def _read_coco(path: Path, wants_boxes: bool) -> Data:
-    """Instances with only a box are taken if they will get masks, or if there are no others."""
-    from figureground.masking.boxes import read_coco_boxes
-
-    if wants_boxes:
-        return read_coco_boxes(path) or read_data(path)
-    try:
-        return read_data(path)
-    except InputError:
-        if boxes := read_coco_boxes(path):
-            return boxes
-        raise
 
 
 def refuse_automatic_masks(recipe: object, masks: object) -> None:

@@ -22,6 +22,7 @@ from figureground.data.example import Example, Record
 from figureground.recipes import RecipeSettings, build_recipe
 from figureground.recipes.examples import recipe_splits, split_examples, split_records, to_pictures
 from figureground.report.contact_sheet import contact_sheet
+from figureground.workflows.load_data import refuse_automatic_masks
 
 PIXELS_AT_ONCE = 1 << 20
 MAX_WRITERS = 8
@@ -118,6 +119,7 @@ def make(recipe: str, out: str | os.PathLike[str] | None = None, **settings: Any
 
     `settings` are the fields of `RecipeSettings`.
     """
+    refuse_automatic_masks(recipe, settings.get("masks"))
     benchmark = build_recipe(recipe, RecipeSettings(**settings))
     for remark in benchmark.notes:
         note(remark)

@@ -15,7 +15,7 @@ from figureground.models.sources.source import DOWNLOAD_REMEDY, Source, cause_of
 
 
 @contextmanager
-def _quiet_transformers() -> Iterator[Any]:
+def quiet_transformers() -> Iterator[Any]:
     """Its warnings are either raised here as errors, or of no concern to an audit."""
     transformers = import_extra("transformers", "hf")
     logging = transformers.logging
@@ -32,7 +32,7 @@ def load_hugging_face(location: str, needs_processor: bool) -> Source:
     is_local = folder.is_dir()
     name = folder.resolve().name if is_local else f"hf:{location}"
     location = str(folder) if is_local else location
-    with _quiet_transformers() as transformers:
+    with quiet_transformers() as transformers:
         try:
             network, loading = transformers.AutoModelForImageClassification.from_pretrained(
                 location, trust_remote_code=False, output_loading_info=True
@@ -65,7 +65,7 @@ def describe_hugging_face(network: Any, name: str) -> Source:
     """A live model has no processor, but the one it was published with may be on this machine."""
     source = _named(network, name)
     if network.name_or_path:
-        with _quiet_transformers() as transformers:
+        with quiet_transformers() as transformers:
             try:
                 processor = transformers.AutoImageProcessor.from_pretrained(
                     network.name_or_path, trust_remote_code=False, local_files_only=True
