@@ -1,6 +1,6 @@
 """Default `fix` on a ResNet-18 whose head was fitted on biased ETH-80 objects in Places scenes.
 
-    python bench/fix.py DATA WORK [--development] [--seeds 3] [--dfr] [-- options of fix]
+    python bench/fix.py DATA WORK [--development] [--seeds 3] [--dfr] [--head-c 1] [-- options of fix]
 
 DATA holds `eth80` and `places`. Finished seeds are kept in WORK and not run again. The repaired
 models are scored on unseen objects and scenes, which `fix` is never given. `--dfr` gives
@@ -30,11 +30,11 @@ TESTS = "background_invariance", "object_disambiguation"
 
 
 @torch.no_grad()
-def fit_biased_head(training, checkpoint):
+def fit_biased_head(training, checkpoint, c):
     network = timm.create_model(NAME, pretrained=True, num_classes=0).eval()
     mean, std = (torch.tensor(network.pretrained_cfg[k]).view(3, 1, 1) for k in ("mean", "std"))
     features = torch.cat([network((x - mean) / std) for x in training.tensor("cpu").split(128)])
-    head = LogisticRegression(max_iter=1000).fit(features.numpy(), training.labels)
+    head = LogisticRegression(C=c, max_iter=1000).fit(features.numpy(), training.labels)
     fitted = {"fc.weight": head.coef_, "fc.bias": head.intercept_}
     fitted = {name: torch.tensor(value).float().contiguous() for name, value in fitted.items()}
     save_file(network.state_dict() | fitted, checkpoint)
@@ -100,13 +100,14 @@ def main():
     parser.add_argument("--development", action="store_true")
     parser.add_argument("--seeds", type=int, default=3)
     parser.add_argument("--dfr", action="store_true")
+    parser.add_argument("--head-c", type=float, default=1.0, help="C of the biased head")
     given, options = parser.parse_known_args()
     options = [word for word in options if word != "--"]
-    work = given.work / ("development" if given.development else "test")
+    work = given.work / f"{'development' if given.development else 'test'}-c{given.head_c:g}"
     data, checkpoint = eth_places.build(given.data, given.development), work / "biased.safetensors"
     if not checkpoint.exists():
         data.write_training_folders(work)
-        fit_biased_head(data.training, checkpoint)
+        fit_biased_head(data.training, checkpoint, given.head_c)
 
     def original():
         return score(figureground.load_model(f"timm:{NAME}", weights=checkpoint, **FRAME), data)

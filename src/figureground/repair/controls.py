@@ -33,7 +33,8 @@ def _by_group(cache: Cache) -> Tensor:
 
 def _last_layer(network: Repaired, name: str, right: Tensor) -> Lesson:
     width = network.widths[-1]
-    blank = Head(width, right.shape[1], on_original=True).to(right.device)
+    # DFR starts afresh: a head that has memorised the rare groups would have nothing to learn.
+    blank = Head(width, right.shape[1], on_original=name == "refit").to(right.device)
     return Lesson(
         name, blank, lambda x: network.standardise(x)[:, -width:], lambda c: right[c.labels]
     )
