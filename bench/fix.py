@@ -1,8 +1,8 @@
 """Default `fix` on a ResNet-18 whose head was fitted on biased ETH-80 objects in Places scenes.
 
-    python bench/fix.py DATA WORK [--development] [--seeds 3] [--dfr] [--head-c 1] [-- options of fix]
+    python bench/fix.py DATA WORK [--development] [--seeds 3] [--dfr] [--head-c 1] [-- OPTIONS]
 
-DATA holds `eth80` and `places`. Finished seeds are kept in WORK and not run again. The repaired
+DATA holds `eth80` and `places`, and OPTIONS go to `fix`. Finished seeds are kept in WORK. The fixed
 models are scored on unseen objects and scenes, which `fix` is never given. `--dfr` gives
 `fix` each image's scene class, and adds the figures of its own audit for every control.
 """
