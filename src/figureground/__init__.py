@@ -24,6 +24,10 @@ _HOMES = {
 __all__ = ["InputError", "__version__"]
 
 
+def __dir__() -> list[str]:
+    return [*__all__, *_HOMES]
+
+
 def __getattr__(name: str) -> Any:
     if name not in _HOMES:
         raise AttributeError(f"module 'figureground' has no attribute {name!r}")

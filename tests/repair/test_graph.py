@@ -70,6 +70,7 @@ def test_a_resnet_is_read_at_its_middle_stages():
     "operation",
     [
         "aten.from_file.default",
+        "aten.from_file.out",
         "aten.save.default",
         "aten._print.default",
         "aten._unsafe_index.Tensor",

@@ -1,5 +1,6 @@
 """Labelled images, as every reader and recipe hands them over."""
 
+from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from typing import overload
@@ -78,3 +79,10 @@ def group_numbers(records: Sequence[Record]) -> np.ndarray:
     numbers: dict[tuple[bool, str], int] = {}
     keys = ((record.group is None, record.group or record.name) for record in records)
     return np.array([numbers.setdefault(key, len(numbers)) for key in keys], dtype=np.int64)
+
+
+def usual_backgrounds(records: Sequence[Record], classes: Sequence[str]) -> dict[str, str]:
+    """For each class, the background that it is most often seen with."""
+    pairs = Counter((r.label, r.background) for r in records if r.background is not None)
+    ranked = sorted(pairs, key=lambda pair: (pairs[pair], pair[1]))
+    return {classes[label]: background for label, background in ranked}

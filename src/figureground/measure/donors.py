@@ -1,6 +1,5 @@
 """The backgrounds that objects are moved onto."""
 
-from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
@@ -10,7 +9,7 @@ from torch import Tensor
 from torch.nn import functional as F
 
 from figureground.core.progress import progress
-from figureground.data.example import Record, group_numbers
+from figureground.data.example import group_numbers, usual_backgrounds
 from figureground.data.frames import Frames
 from figureground.data.rows import Rows
 from figureground.imaging.fill import remove_and_fill
@@ -46,13 +45,6 @@ class Donors:
         real = (256.0 - np.maximum(self.holes[first], self.holes[second])) ** 2
         gaps = np.abs(self.looks[first].astype(np.int16) - self.looks[second]).max(1)
         return (gaps * real).sum(1) / real.sum(1) / 255
-
-
-def usual_backgrounds(records: Sequence[Record], classes: Sequence[str]) -> dict[str, str]:
-    """For each class, the background that it is most often seen with."""
-    pairs = Counter((r.label, r.background) for r in records if r.background is not None)
-    ranked = sorted(pairs, key=lambda pair: (pairs[pair], pair[1]))
-    return {classes[label]: background for label, background in ranked}
 
 
 def _cells(maps: Tensor) -> np.ndarray:

@@ -12,8 +12,7 @@ import torch
 from safetensors.torch import load_file
 from torch import Tensor, nn
 
-from figureground.core.errors import InputError, some_of
-from figureground.models.sources.source import cause_of
+from figureground.core.errors import InputError, cause_of, some_of
 
 Weights = dict[str, Any]
 

@@ -14,13 +14,12 @@ import torch
 from torch import Tensor
 from torch.export import Dim, ExportedProgram
 
-from figureground.core.errors import InputError
+from figureground.core.errors import InputError, cause_of
 from figureground.core.extras import import_extra
 from figureground.models.borrowing import precision_of
 from figureground.models.classifier import Classifier, evaluating
 from figureground.models.exported import KEY, Description
 from figureground.models.sources.onnx_files import open_session
-from figureground.models.sources.source import cause_of
 
 TRACED_BATCH, CHECKED_BATCHES = 2, (1, 5)
 TOLERANCE, HALF_PRECISION_TOLERANCE = 1e-3, 3e-2  # shares of the largest logit
@@ -113,7 +112,7 @@ def _quietly() -> Iterator[None]:
         logging.disable(before)
 
 
-def _trace(classifier: Classifier) -> ExportedProgram:
+def trace_calls(classifier: Classifier) -> ExportedProgram:
     example = (classifier.trial_images(TRACED_BATCH),)
     program = torch.export.export(classifier, example, dynamic_shapes=({0: Dim("batch")},))
     for part in program.graph_module.modules():
@@ -149,7 +148,7 @@ def serialise(
         expected = [plain(images) for images in trials]
         try:
             with _quietly():
-                content = form.write(_trace(plain), description.model_dump_json())
+                content = form.write(trace_calls(plain), description.model_dump_json())
                 found = list(map(form.load(content), trials))
         except Exception as error:
             cause: BaseException = error

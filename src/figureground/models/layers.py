@@ -55,29 +55,29 @@ def find_layers(classifier: Classifier, names: Sequence[str] | None = None) -> l
     if not modules:
         return []
 
-    root = _trace(classifier, modules)
+    root = trace_calls(classifier, modules)
     runs = Counter(call.name for call in root.descendants())
     head = _head(root, classifier)
     depth = head.depth_before if head else root.depth
     stops = [
         call
-        for call in _main_path(root, depth)
-        if 0 < call.depth <= depth and runs[call.name] == 1 and _width(call.shape)
+        for call in main_path(root, depth)
+        if 0 < call.depth <= depth and runs[call.name] == 1 and values_per_image(call.shape)
     ]
     if head:
-        last, width = head.name + INPUT, _width(head.input_shape)
+        last, width = head.name + INPUT, values_per_image(head.input_shape)
         if width == 3 * classifier.size**2 and not depth:  # A linear model of the pixels.
             return []
     else:
-        stops = [call for call in stops if _width(call.shape) != classifier.reading.width]
+        stops = [call for call in stops if values_per_image(call.shape) != classifier.reading.width]
         if not stops:
             return []
-        last, width, depth = stops[-1].name, _width(stops[-1].shape), stops[-1].depth
+        last, width, depth = stops[-1].name, values_per_image(stops[-1].shape), stops[-1].depth
 
     # At each depth, the map as it is passed on: after its norm and activation.
     ends: dict[int, _Call] = {}
     for call in stops:
-        is_last = call.depth == depth and _width(call.shape) <= width
+        is_last = call.depth == depth and values_per_image(call.shape) <= width
         pooled = call.depth in ends and _is_vector(call.shape) > _is_vector(ends[call.depth].shape)
         if not is_last and not pooled:
             ends[call.depth] = call
@@ -87,13 +87,13 @@ def find_layers(classifier: Classifier, names: Sequence[str] | None = None) -> l
     return [*(ends[at].name for at in sorted(chosen)), last]
 
 
-def _width(shape: Sequence[int]) -> int:
+def values_per_image(shape: Sequence[int]) -> int:
     """Numbers for each image, or 0 if the tensor is not laid out by image."""
     return 0 if batch_axis(shape, TRIAL_IMAGES) is None else math.prod(shape) // TRIAL_IMAGES
 
 
 def _is_vector(shape: Sequence[int]) -> bool:
-    return _width(shape) in shape[1:]
+    return values_per_image(shape) in shape[1:]
 
 
 def _has_weights(module: nn.Module) -> bool:
@@ -103,7 +103,7 @@ def _has_weights(module: nn.Module) -> bool:
     )
 
 
-def _trace(classifier: Classifier, modules: dict[str, nn.Module]) -> _Call:
+def trace_calls(classifier: Classifier, modules: dict[str, nn.Module]) -> _Call:
     root = _Call("", classifier.network)
     running = [root]
 
@@ -132,7 +132,7 @@ def _head(root: _Call, classifier: Classifier) -> _Call | None:
         call
         for call in root.descendants()
         if _has_weights(call.module)
-        and _width(call.input_shape)
+        and values_per_image(call.input_shape)
         and call.shape[-1 if isinstance(call.module, nn.Linear) else 1] == classifier.reading.width
         and (_is_vector(call.shape) or call.depth == root.depth)
     ]
@@ -148,15 +148,15 @@ def _holds_blocks(call: _Call) -> bool:
     )
 
 
-def _main_path(parent: _Call, depth: int) -> Iterator[_Call]:
+def main_path(parent: _Call, depth: int) -> Iterator[_Call]:
     """The stages and blocks that everything flows through, but not the branches within blocks."""
     for call, following in zip_longest(parent.inner, parent.inner[1:]):
         is_block = following and call.span > 1 and type(following.module) is type(call.module)
-        if is_block and _width(following.input_shape) > _width(call.shape):
+        if is_block and values_per_image(following.input_shape) > values_per_image(call.shape):
             continue  # As in a dense block, whose layers each add a few channels to the rest.
         is_chain = type(call.module).forward is nn.Sequential.forward
         if call.span > depth / 3 and (is_chain or _holds_blocks(call) or call.span >= depth):
-            yield from _main_path(call, depth)
+            yield from main_path(call, depth)
         yield call
 
 

@@ -16,7 +16,7 @@ from torch.export import Dim
 from figureground.core.errors import InputError, cause_of
 from figureground.models.classifier import Classifier, evaluating
 from figureground.models.hooks import hookable_modules
-from figureground.models.layers import _main_path, _trace, _width, find_layers
+from figureground.models.layers import find_layers, main_path, trace_calls, values_per_image
 from figureground.models.repaired_graph import Graph, graph_of
 from figureground.models.taps import Taps
 
@@ -48,12 +48,12 @@ def layers_to_read(classifier: Classifier, names: Sequence[str] | None = None) -
     """Two maps from the network's second half, and what enters its head."""
     found = find_layers(classifier, names)
     if found and names is None and classifier.default_layers is None:
-        root = _trace(classifier, hookable_modules(classifier.network))
+        root = trace_calls(classifier, hookable_modules(classifier.network))
         runs = Counter(call.name for call in root.descendants())
         maps = {
             call.depth: call.name
-            for call in _main_path(root, root.depth)
-            if runs[call.name] == 1 and _width(call.shape) not in (0, *call.shape[1:])
+            for call in main_path(root, root.depth)
+            if runs[call.name] == 1 and values_per_image(call.shape) not in (0, *call.shape[1:])
         }
         depths = {min(maps, key=lambda at: abs(at - x * root.depth)) for x in DEPTHS if maps}
         found = list(dict.fromkeys([*(maps[depth] for depth in sorted(depths)), found[-1]]))

@@ -20,7 +20,7 @@ PRIVATE = (
     "__and__", "__or__", "_native_", "_to_copy", "_transformer_", "_unsafe_view", "_upsample_",
     "_weight_norm",
 )  # fmt: skip
-REFUSED = {"backward", "resize_", "resize_as_", "set_", "set_data"}
+REFUSED = {"backward", "from_file", "resize_", "resize_as_", "set_", "set_data"}
 CHECKS = ("aten._assert", "aten.sym_constrain")
 ENUMS = (torch.dtype, torch.layout, torch.memory_format)
 
@@ -47,7 +47,7 @@ def _operation(name: str) -> Callable[..., Any]:
     private = function.startswith("_") and not function.startswith(PRIVATE)
     if name.startswith("aten.") and not private and function not in REFUSED:
         found = getattr(getattr(torch.ops.aten, function, None), overload, None)
-        # Those that read or write files, or print, take no tensor.
+        # Those that save or print take no tensor.
         if isinstance(found, torch._ops.OpOverload) and (
             function in FACTORIES or any("Tensor" in str(a.type) for a in found._schema.arguments)
         ):

@@ -13,7 +13,7 @@ from figureground.report import fix_wording, wording
 from figureground.report.comparison_wording import signed
 from figureground.report.disagreements import Disagreement
 from figureground.report.page import comparison_page
-from figureground.report.terminal import _plain
+from figureground.report.terminal import plain_text
 
 STYLES = {"better": "bold green", "worse": "bold red"}
 
@@ -46,10 +46,12 @@ def _figures(fix: Fix) -> Table:
 def print_fix(fix: Fix) -> None:
     console = Console(highlight=False)
     headline = f"{fix_wording.headline(fix)} ({fix.outcome})"
-    console.print(_plain(headline, STYLES.get(fix.outcome, "bold yellow")))
+    console.print(plain_text(headline, STYLES.get(fix.outcome, "bold yellow")))
     for warning in fix.warnings:
-        console.print(_plain(warning, "yellow"), soft_wrap=True)
-    console.print(_plain(f"{fix_wording.changes(fix)} {fix_wording.advice(fix)}"), soft_wrap=True)
+        console.print(plain_text(warning, "yellow"), soft_wrap=True)
+    console.print(
+        plain_text(f"{fix_wording.changes(fix)} {fix_wording.advice(fix)}"), soft_wrap=True
+    )
     console.print("", _figures(fix), "", sep="\n")
     how = "chosen on validation images" if fix.context_chosen else "as given"
     lines = [
@@ -58,4 +60,4 @@ def print_fix(fix: Fix) -> None:
         *(f"Note: {note}" for note in fix.notes),
     ]
     for line in lines:
-        console.print(_plain(line), soft_wrap=True)
+        console.print(plain_text(line), soft_wrap=True)

@@ -11,7 +11,7 @@ from figureground.report import comparison_wording, wording
 STYLES = {"background_robust": "bold green", "inconclusive": "bold yellow"}
 
 
-def _plain(text: str, style: str = "") -> Text:
+def plain_text(text: str, style: str = "") -> Text:
     """Names from users' files must not steer the terminal."""
     return Text("".join(c if c.isprintable() else ascii(c)[1:-1] for c in text), style=style)
 
@@ -36,8 +36,8 @@ def _figures(audit: Audit) -> Table:
 def print_summary(audit: Audit) -> None:
     console = Console(highlight=False)
     headline = f"{wording.HEADLINES[audit.verdict]} ({audit.verdict})"
-    console.print(_plain(headline, STYLES.get(audit.verdict, "bold red")))
-    console.print(_plain(audit.why), "", _figures(audit), "", sep="\n")
+    console.print(plain_text(headline, STYLES.get(audit.verdict, "bold red")))
+    console.print(plain_text(audit.why), "", _figures(audit), "", sep="\n")
     lines = [f"{audit.images:,} images in {len(audit.classes):,} classes."]
     if audit.skipped:
         first = audit.skipped[0]
@@ -51,7 +51,7 @@ def print_summary(audit: Audit) -> None:
     lines += [f"Note: {note}" for note in audit.notes]
     lines += [f"Next: {step}" for step in wording.next_steps(audit)]
     for line in lines:
-        console.print(_plain(line), soft_wrap=True)
+        console.print(plain_text(line), soft_wrap=True)
     _print_gates(console, audit.gates)
 
 
@@ -59,7 +59,7 @@ def _print_gates(console: Console, gates: list[Gate], whose: str = "") -> None:
     for gate in gates:
         outcome, style = ("passed", "green") if gate.passed else ("FAILED", "bold red")
         line = f"Gate {outcome}{whose}: {gate.name}; {gate.why}."
-        console.print(_plain(line, style), soft_wrap=True)
+        console.print(plain_text(line, style), soft_wrap=True)
 
 
 def _side_by_side(compared: Compared) -> Table:
@@ -67,7 +67,7 @@ def _side_by_side(compared: Compared) -> Table:
     table = Table(box=None, pad_edge=False)
     table.add_column("", no_wrap=len(models) <= 4, overflow="fold")
     for model in models:
-        table.add_column(_plain(model.name), justify="right", overflow="fold")
+        table.add_column(plain_text(model.name), justify="right", overflow="fold")
     verdicts = (
         Text(wording.SHORT_VERDICTS[m.verdict], STYLES.get(m.verdict, "bold red")) for m in models
     )
@@ -86,17 +86,17 @@ def _side_by_side(compared: Compared) -> Table:
 
 def print_comparison(compared: Compared) -> None:
     console = Console(highlight=False)
-    console.print(_plain(comparison_wording.headline(compared), "bold"), soft_wrap=True)
+    console.print(plain_text(comparison_wording.headline(compared), "bold"), soft_wrap=True)
     for warning in comparison_wording.warnings(compared):
-        console.print(_plain(warning, "yellow"), soft_wrap=True)
+        console.print(plain_text(warning, "yellow"), soft_wrap=True)
     for name in compared.differences:
-        console.print(_plain(comparison_wording.sentence(compared, name)), soft_wrap=True)
+        console.print(plain_text(comparison_wording.sentence(compared, name)), soft_wrap=True)
     console.print("", _side_by_side(compared), "", sep="\n")
     lines = [f"{compared.images:,} images in {len(compared.classes):,} classes."]
     lines += [f"Skipped {compared.skipped:,}; each model's report lists them."] * bool(
         compared.skipped
     )
     for line in *lines, *(f"Note: {note}" for note in compared.notes):
-        console.print(_plain(line), soft_wrap=True)
+        console.print(plain_text(line), soft_wrap=True)
     for model in compared.models:
         _print_gates(console, model.gates, f" for {model.name}")

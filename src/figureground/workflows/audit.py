@@ -14,11 +14,10 @@ from figureground.core.files import choose_folder
 from figureground.core.progress import note
 from figureground.core.version import VERSION
 from figureground.data.backgrounds import read_backgrounds
-from figureground.data.example import Data
+from figureground.data.example import Data, usual_backgrounds
 from figureground.data.preprocess import Preprocess
 from figureground.measure.audit import Measured, measure_model
 from figureground.measure.conditions import Editor
-from figureground.measure.donors import usual_backgrounds
 from figureground.measure.gates import Limits
 from figureground.measure.viewer import Viewer, default_batch_size
 from figureground.models.classifier import Classifier, evaluating
@@ -106,7 +105,7 @@ def audit(  # type: ignore[misc]  # the overloads leave the options to this sign
     if is_recipe(data):
         recipe["size"] = max(classifier.size for classifier in classifiers)
     whole = open_data(data, masks=masks, group_by=group_by, exclude=exclude, **recipe)
-    audited, split = _audited_part(whole, split)
+    audited, split = audited_part(whole, split)
     if out is not None:
         job = audit_job(names if is_several(model) else names[0], audited.name)
         choose_folder(out, job, default="")
@@ -185,7 +184,7 @@ def _compare(
     return Comparison(results, draw_disagreements(evidence) if images else [], notes)
 
 
-def _audited_part(data: Data, split: str | None) -> tuple[Data, str]:
+def audited_part(data: Data, split: str | None) -> tuple[Data, str]:
     """By default, the part that the model is least likely to have trained on."""
     if split is not None:
         return take_split(data, split), split

@@ -9,16 +9,15 @@ import torch
 
 from figureground.core.errors import InputError, some_of
 from figureground.data.batches import Benchmark, Split
-from figureground.data.example import Data, Record, Skipped
+from figureground.data.example import Data, Record, Skipped, usual_backgrounds
 from figureground.data.frames import frame_data
 from figureground.data.pixels import Pixels
 from figureground.data.preprocess import Preprocess
 from figureground.data.resident import FrameSplit, classes_of_backgrounds
 from figureground.data.splitting import hold_out
-from figureground.measure.donors import usual_backgrounds
 
 
-def _with_splits(name: str, records: list[Record], val_share: float, seed: int) -> list[Record]:
+def with_splits(name: str, records: list[Record], val_share: float, seed: int) -> list[Record]:
     """Rows without a split are for training, and give up a validation split if there is none."""
     records = [each if each.split else replace(each, split="train") for each in records]
     training = [row for row, each in enumerate(records) if each.split == "train"]
@@ -56,7 +55,7 @@ def benchmark_of(
 ) -> Benchmark:
     """Decode `data` once. `masked_only` leaves images without a mask out of training."""
     frames = frame_data(data, preprocess)
-    records = _with_splits(data.name, frames.records, val_share, seed)
+    records = with_splits(data.name, frames.records, val_share, seed)
     rows_of: dict[str, list[int]] = {"train": [], "val": []}
     skipped, notes = list(frames.skipped), list(data.notes)
     for row, record in enumerate(records):

@@ -7,15 +7,14 @@ import numpy as np
 import torch
 
 from figureground.core.errors import InputError
-from figureground.data.example import Data
+from figureground.data.example import Data, usual_backgrounds
 from figureground.data.frames import Frames
 from figureground.data.preprocess import Preprocess
 from figureground.data.splitting import hold_out
-from figureground.measure.donors import usual_backgrounds
 from figureground.repair.views import CHUNK, Material
-from figureground.workflows.audit import _audited_part
+from figureground.workflows.audit import audited_part
 from figureground.workflows.automatic_masks import with_masks
-from figureground.workflows.benchmark import _with_splits
+from figureground.workflows.benchmark import with_splits
 from figureground.workflows.stage import Stage
 
 VAL_SHARE = 0.15
@@ -55,12 +54,12 @@ def _hold_out_test(data: Data, seed: int) -> tuple[Data, Data]:
 def divide(data: Data, test: Data | None, seed: int) -> Parts:
     """Decided by names, labels and groups alone, and never by what a test image shows."""
     if test is not None:
-        test = _as_test(_audited_part(test, None)[0])
+        test = _as_test(audited_part(test, None)[0])
     elif any(record.split == "test" for record in data.records):
         test = _as_test(data.keeping(record for record in data.records if record.split == "test"))
     else:
         data, test = _hold_out_test(data, seed)
-    records = _with_splits(data.name, data.records, VAL_SHARE, seed)
+    records = with_splits(data.name, data.records, VAL_SHARE, seed)
     return Parts(data.keeping(r for r in records if r.split in ("train", "val")), test)
 
 

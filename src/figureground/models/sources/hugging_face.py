@@ -7,11 +7,11 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from figureground.core.errors import InputError, some_of
+from figureground.core.errors import InputError, cause_of, some_of
 from figureground.core.extras import import_extra
 from figureground.data.preprocess import Preprocess
 from figureground.models.sources.processors import measure_framing, measure_normalisation
-from figureground.models.sources.source import DOWNLOAD_REMEDY, Source, cause_of
+from figureground.models.sources.source import DOWNLOAD_REMEDY, Source
 
 
 @contextmanager

@@ -8,12 +8,12 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from figureground.core.errors import InputError
+from figureground.core.errors import InputError, cause_of
 from figureground.core.extras import import_extra
 from figureground.data.preprocess import Preprocess
 from figureground.models.classifier import Classifier
 from figureground.models.exported import KEY, Description
-from figureground.models.sources.source import Source, cause_of
+from figureground.models.sources.source import Source
 
 PRECISIONS = {"tensor(float)": "float32", "tensor(float16)": "float16", "tensor(double)": "float64"}
 FATAL_ONLY = 4

@@ -4,7 +4,6 @@ from dataclasses import dataclass, field
 
 from torch import nn
 
-from figureground.core.errors import cause_of as cause_of
 from figureground.data.preprocess import Preprocess
 from figureground.models.classifier import Channels
 

@@ -7,11 +7,11 @@ from typing import Any
 
 from torch import nn
 
-from figureground.core.errors import InputError, some_of
+from figureground.core.errors import InputError, cause_of, some_of
 from figureground.data.preprocess import Preprocess
 from figureground.models.checkpoints import load_strictly, read_checkpoint, without_prefixes
 from figureground.models.names import imagenet_info
-from figureground.models.sources.source import DOWNLOAD_REMEDY, Source, cause_of
+from figureground.models.sources.source import DOWNLOAD_REMEDY, Source
 
 TIMM_DEFAULT_CROP = 0.875
 
