@@ -64,6 +64,7 @@ def test_an_audit_prints_its_verdict_and_writes_three_files(run, data, tmp_path)
         ("object_reader", ["--max-background-reliance", 0.05], 0),
         ("object_reader", ["--max-background-reliance", 0.01], 1),  # the value is 0, not its end
         ("background_reader", ["--max-background-reliance", 0.5], 1),
+        ("object_reader", ["--min-accuracy", "original=1", "--min-accuracy", "original=0.1"], 1),
         ("background_reader", ["--max-background-reliance", 0.95], 0),
         ("object_reader", ["--min-accuracy", "background_invariance=0.9"], 0),
         ("object_reader", ["--min-accuracy", "original=0.9", "--min-accuracy", "object_only=1"], 1),

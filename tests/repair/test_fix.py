@@ -292,3 +292,22 @@ def test_the_page_and_its_dial_in_a_browser(fixed, require, width, height):
         assert ignoring[0] == measured(fixed.summary.curve[0])
         assert trusting[0] == measured(fixed.summary.curve[-1])
         assert trusting[1] < ignoring[1] and not errors
+
+
+def test_a_class_map_outlives_the_repair(tmp_path):
+    model = biased()
+    with torch.no_grad():
+        model[-1].weight.copy_(model[-1].weight.flip(0))
+    mapping = {name: 3 - label for label, name in enumerate(planted.CLASSES)}
+    result = figureground.fix(model, with_splits(), class_map=mapping, out=tmp_path, **QUICK)
+    assert figureground.load_model(tmp_path).classes == planted.CLASSES[::-1]
+    again = figureground.audit(tmp_path, with_splits())
+    assert again.accuracy["original"].value == result.after.accuracy["original"].value > 0.9
+
+
+def test_numbers_are_not_taken_for_names_and_shared_groups_are_named(tmp_path):
+    test = planted.planted_data(80, record=lambda index: {"group": f"video {index // 2}"})
+    training = replace(test, classes=["0", "1", "2", "3"], numbered=True)
+    result = figureground.fix(biased(), training, test=test, out=tmp_path, **QUICK)
+    assert result.after.classes == planted.CLASSES
+    assert any("'video 0'" in warning for warning in result.summary.warnings)

@@ -1,4 +1,5 @@
 import json
+from dataclasses import replace
 
 import numpy as np
 import planted
@@ -9,6 +10,7 @@ from planted import SIZE, planted_data
 
 import figureground
 from figureground import InputError
+from figureground.data.example import UnreadableExample
 from figureground.measure.conditions import CONDITIONS
 
 
@@ -265,7 +267,40 @@ def test_files_follow_the_format(tmp_path):
 
 def test_only_a_rerun_may_replace_an_audit(tmp_path):
     audit(planted.object_reader(), planted_data(8), out=tmp_path)
-    audit(planted.object_reader(), planted_data(12), out=tmp_path)
-    with pytest.raises(InputError, match="never overwritten"):
-        audit(planted.Constant(), planted_data(8), out=tmp_path)
-    assert json.loads((tmp_path / "audit.json").read_text())["images"] == 12
+    audit(planted.object_reader(), planted_data(8), out=tmp_path, seed=5)
+    for model, count in (planted.background_reader(), 8), (planted.object_reader(), 12):
+        with pytest.raises(InputError, match="never overwritten"):
+            audit(model, planted_data(count), out=tmp_path)
+    assert json.loads((tmp_path / "audit.json").read_text())["settings"]["seed"] == 5
+
+
+def test_one_class_has_no_foreign_background_to_meet():
+    result = audit(planted.background_reader(), exclude=planted.CLASSES[1:])
+    assert (result.verdict, result.cause) == ("inconclusive", "alike")
+
+
+@pytest.mark.parametrize("loss", ["masks", "images"])
+def test_no_all_clear_while_whole_classes_are_missed(loss):
+    data = planted_data(mask=lambda index, truth: truth if index % 4 < 2 else None)
+
+    def read(record, whole=data.read):
+        if record.label >= 2:
+            raise UnreadableExample("cut off")
+        return whole(record)
+
+    data = replace(data, read=read) if loss == "images" else data
+    gates = {"min_accuracy": {"original": 0.5, "object_only": 0.5}, "max_background_reliance": 1}
+    result = audit(planted.object_reader(), data, **gates)
+    assert (result.verdict, result.cause) == ("inconclusive", "neglected")
+    assert [gate.passed for gate in result.gates] == [loss == "masks", False, False]
+    assert "'disc', 'square'" in result.why and "--exclude" in result.html()
+
+
+def test_masks_for_an_even_sample_are_enough():
+    data = planted_data(400, mask=lambda index, truth: truth if index < 100 else None)
+    assert audit(planted.object_reader(), data).verdict == "background_robust"
+
+
+def test_training_rows_are_left_out_whatever_the_other_split_is_called():
+    data = planted_data(40, record=lambda index: {"split": "train" if index < 24 else "holdout"})
+    assert audit(planted.object_reader(), data).images == 16

@@ -34,7 +34,8 @@ def _models_and_data(words: list[str]) -> tuple[list[str], str]:
 
 def _accuracy_limits(pairs: list[str]) -> dict[str, float]:
     try:
-        return {name: float(limit) for name, limit in (pair.split("=") for pair in pairs)}
+        limits = [(name, float(limit)) for name, limit in (pair.split("=") for pair in pairs)]
+        return dict(sorted(limits))  # of a condition's several limits, the strictest stays
     except ValueError:
         raise InputError(
             f"--min-accuracy takes CONDITION=X, such as original=0.9, not {' '.join(pairs)!r}."

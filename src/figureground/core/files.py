@@ -51,7 +51,7 @@ def choose_folder(out: str | os.PathLike[str] | None, job: str, default: str) ->
     if not _is_free(folder, job):
         raise InputError(
             f"{folder} already exists and holds other contents, which are never overwritten. "
-            "Give --out a new or empty folder."
+            "Give --out a new or empty folder, or delete this one yourself."
         )
     nearest = next(path for path in (folder, *folder.absolute().parents) if path.exists())
     if not nearest.is_dir() or not os.access(nearest, os.W_OK):

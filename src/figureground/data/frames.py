@@ -30,6 +30,7 @@ class Frames:
     has_mask: np.ndarray
     cut: np.ndarray  # share of each object lost to the crop
     skipped: list[Skipped]
+    asked: np.ndarray  # examples of each label, the unreadable ones included
     digest: str  # of the framed pixels, masks and class names, in order
 
     def __len__(self) -> int:
@@ -102,5 +103,6 @@ def frame_data(data: Data, preprocess: Preprocess, task: str = "Reading images")
         has_mask=np.array(has_mask),
         cut=np.array(cut),
         skipped=skipped,
+        asked=np.bincount([each.label for each in data.records], minlength=len(data.classes)),
         digest=digest.hexdigest(),
     )

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from figureground.measure.conditions import Editor
-from figureground.measure.edit_quality import edit_quality
+from figureground.measure.edit_quality import edit_quality, neglected_classes
 from figureground.measure.layer_metrics import IsolatedSet, SwapMetrics
 from figureground.measure.mask_checks import MaskChecks
 from figureground.measure.outcomes import Outcomes, run_conditions
@@ -84,11 +84,18 @@ def measure_model(
     outcomes = run_conditions(viewer, editor, outputs, isolated, seed=seed, exact=exact)
     layers = _layer_fields(isolated, SwapMetrics(viewer, editor, seed, exact))
     scorer = Scorer(outcomes)
+    neglected = {
+        condition: names
+        for condition, correct in outcomes.correct.items()
+        if (names := neglected_classes(outcomes.labels[~np.isnan(correct)], frames.asked, classes))
+    }
 
     def judged(rows: np.ndarray, baseline: float, whole: Judged | None = None) -> Judged:
         edits = edit_quality(rows, checks, frames.cut, donors, outcomes.plan)
         scores = scorer.scores(rows)
-        return judge(scores, edits, baseline, lambda n, k: scorer.reliance(n, rows, k), whole)
+        missed = () if whole else neglected.get("same_class_background", ())
+        forecast = lambda name, copies: scorer.reliance(name, rows, copies)  # noqa: E731
+        return judge(scores, edits, baseline, forecast, whole, missed)
 
     everything = np.arange(len(frames))
     labels, counts = np.unique(outcomes.labels, return_counts=True)
@@ -113,6 +120,7 @@ def measure_model(
         worst_group=subgroups[0] if subgroups else None,
         pulls=scorer.pulls(donors, answer_names),
         edits=edits,
+        neglected=neglected,
         not_computed=_not_computed(whole, layers, edits.edited),
         skipped=frames.skipped,
     )

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from figureground.core.errors import InputError, some_of
 from figureground.measure.conditions import CONDITIONS
-from figureground.measure.result import Gate, Judged
+from figureground.measure.result import Audit, Gate
 from figureground.measure.verdict import BACKGROUND_MARK, FLIPS_MARK, UNSOUND
 
 
@@ -15,6 +15,8 @@ class Limits:
     min_accuracy: Mapping[str, float] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
+        if not isinstance(self.min_accuracy, Mapping):
+            raise InputError('min_accuracy takes a limit by condition, such as {"original": 0.9}.')
         if unknown := set(self.min_accuracy) - set(CONDITIONS):
             raise InputError(
                 f"--min-accuracy has no condition {some_of(sorted(unknown))}. "
@@ -24,7 +26,7 @@ class Limits:
             if limit is not None and not 0 <= limit <= 1:
                 raise InputError(f"A gate is a fraction from 0 to 1 (0.05 for 5%), not {limit}.")
 
-    def check(self, result: Judged) -> list[Gate]:
+    def check(self, result: Audit) -> list[Gate]:
         gates = [
             Gate(name=f"{condition} accuracy at least {limit:g}", passed=passed, why=why)
             for condition, limit in self.min_accuracy.items()
@@ -36,21 +38,25 @@ class Limits:
         return gates
 
 
-def _accuracy(result: Judged, condition: str, limit: float) -> tuple[bool, str]:
+def _accuracy(result: Audit, condition: str, limit: float) -> tuple[bool, str]:
     accuracy = result.accuracy[condition]
     if result.verdict == "broken":
         return False, "the verdict is broken"
     if accuracy is None:
         return False, "it could not be measured"
+    if missed := result.neglected.get(condition):
+        return False, f"it could not be measured on {some_of(missed)}"
     return accuracy.low >= limit, f"it may be as low as {accuracy.low:.3f}"
 
 
-def _reliance(result: Judged, limit: float) -> tuple[bool, str]:
+def _reliance(result: Audit, limit: float) -> tuple[bool, str]:
     background, flips = result.reliance["background"], result.reliance["flips"]
     if result.verdict == "broken":
         return False, "the verdict is broken"
     if result.cause in UNSOUND or background is None or flips is None:
         return False, "the edits prove nothing"
+    if missed := result.neglected.get("same_class_background"):
+        return False, f"it could not be measured on {some_of(missed)}"
     # On balanced data a biased model loses no accuracy to a swap; only its flips give it away.
     allowed_flips = FLIPS_MARK * max(1, limit / BACKGROUND_MARK)
     if background.high <= limit and flips.low > allowed_flips:

@@ -60,6 +60,7 @@ class EditQuality(BaseModel):
     background_share: float | None  # of the frame
     fill_share: float | None  # of the background that shows in swapped images
     unlike_backgrounds: float | None  # share of objects whose two donors look different
+    foreign_backgrounds: float | None  # share of objects moved to another class of background
     objects_cut: float | None  # share of objects that lose over a twentieth to the crop
 
 
@@ -83,6 +84,7 @@ class Audit(Judged):
     worst_group: Subgroup | None
     pulls: list[Pull]
     edits: EditQuality
+    neglected: dict[str, list[str]]  # by condition: classes of which it missed most images
     not_computed: dict[str, str]  # why each None is None
     notes: list[str] = []
     gates: list[Gate] = []

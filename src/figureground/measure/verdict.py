@@ -1,8 +1,9 @@
 """The verdict, and the reason for it in plain words."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
+from figureground.core.errors import some_of
 from figureground.measure.intervals import Estimate
 from figureground.measure.result import EditQuality, Judged, Scores, VerdictName
 
@@ -20,6 +21,7 @@ VERDICTS: dict[str, VerdictName] = {
     **dict.fromkeys(UNSOUND, "inconclusive"),
     "relies": "relies_on_background",
     "robust": "background_robust",
+    "neglected": "inconclusive",
     "too_few": "inconclusive",
 }
 
@@ -73,8 +75,11 @@ def _uninformative(edits: EditQuality, reliant: bool) -> Finding | None:
             f"Only {on_edges:.0%} of the masks follow an edge in their picture, "
             "so the swaps may not separate object from background."
         )
-    # Backgrounds that sway the model are not alike to it, however they look to us.
-    if (edits.unlike_backgrounds or 0) < FEWEST_UNLIKE and not reliant:
+    if reliant:  # backgrounds that sway the model are not alike to it, however they look to us
+        return None
+    if not edits.foreign_backgrounds:
+        return "alike", "There is only one class of background, so no object met a foreign one."
+    if (edits.unlike_backgrounds or 0) < FEWEST_UNLIKE:
         return "alike", "The backgrounds are all alike, so swapping them changes almost nothing."
     return None
 
@@ -101,6 +106,7 @@ def judge(
     baseline: float,
     forecast: Forecast,
     whole: Judged | None = None,
+    neglected: Sequence[str] = (),
 ) -> Judged:
     """The first verdict that fits. `baseline` is the accuracy of guessing.
 
@@ -125,6 +131,9 @@ def judge(
         )
         if cause == "relies" and background.low <= BACKGROUND_MARK:
             why += " The verdict rests on those changed predictions."
+        elif cause != "relies" and neglected:
+            cause = "neglected"
+            why += f" But few or no images of {some_of(neglected)} could be swapped."
         elif cause == "robust" and original.low <= baseline:
             cause, why = "too_few", f"{why} But so few images cannot show that it beats guessing."
         elif cause is None:

@@ -20,11 +20,11 @@ OCCLUSION_GRID = 5
 class Remix(MethodSettings):
     """Every draw comes from PyTorch's generator on the images' device."""
 
-    fade: float = Field(0.5, ge=0, le=1)  # share of objects blended into an unrelated scene
-    occlude: float = Field(0.3, ge=0, le=1)  # share of objects partly covered by one
-    shrink: float = Field(0.9, gt=0, le=1)  # an object's scale is from this to its inverse
-    shift: float = Field(0.05, ge=0, le=0.5)  # the farthest that it moves, in frames
-    zoom: float = Field(1.4, ge=1)  # the closest view of a scene
+    fade: float = Field(default=0.5, ge=0, le=1)  # share of objects blended into an unrelated scene
+    occlude: float = Field(default=0.3, ge=0, le=1)  # share of objects partly covered by one
+    shrink: float = Field(default=0.9, gt=0, le=1)  # an object's scale is from this to its inverse
+    shift: float = Field(default=0.05, ge=0, le=0.5)  # the farthest that it moves, in frames
+    zoom: float = Field(default=1.4, ge=1)  # the closest view of a scene
 
     def obscure(self, images: Tensor, scenes: Tensor) -> Tensor:
         """Make some images hard to read, with pixels of `scenes` taken in a random order."""

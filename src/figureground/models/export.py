@@ -112,7 +112,7 @@ def _quietly() -> Iterator[None]:
         logging.disable(before)
 
 
-def trace_calls(classifier: Classifier) -> ExportedProgram:
+def _trace(classifier: Classifier) -> ExportedProgram:
     example = (classifier.trial_images(TRACED_BATCH),)
     program = torch.export.export(classifier, example, dynamic_shapes=({0: Dim("batch")},))
     for part in program.graph_module.modules():
@@ -148,7 +148,7 @@ def serialise(
         expected = [plain(images) for images in trials]
         try:
             with _quietly():
-                content = form.write(trace_calls(plain), description.model_dump_json())
+                content = form.write(_trace(plain), description.model_dump_json())
                 found = list(map(form.load(content), trials))
         except Exception as error:
             cause: BaseException = error
@@ -157,6 +157,7 @@ def serialise(
             raise InputError(
                 f"{classifier.name} could not be exported ({cause_of(cause)}). It must be an "
                 "ordinary module, not TorchScript, that torch.export can trace for any batch size, "
-                "without branching on its tensors' values. If .onnx failed, .pt2 may still work."
+                "without branching on its tensors' values. ONNX also needs float32 weights; if it "
+                "failed, .pt2 may still work."
             ) from error
     return content, _largest_gap(classifier, found, expected)

@@ -49,6 +49,7 @@ def find_layers(classifier: Classifier, names: Sequence[str] | None = None) -> l
     """
     modules = hookable_modules(classifier.network)
     if names is not None:
+        names = [names] if isinstance(names, str) else names
         return _checked(list(dict.fromkeys(names)), classifier, modules)
     if classifier.default_layers is not None:
         return list(classifier.default_layers)

@@ -41,7 +41,9 @@ def changes(fix: Fix) -> str:
     worst, colour = fix.after.worst_class, fix.after.change["colour"]
     if worst.change and direction(worst.change) < 0:
         lost = wording.points(-worst.change.value)
-        sentences.append(f"The worst class, {worst.label}, loses {lost} points.")
+        sentences.append(
+            f"Its worst class, {worst.label}, is {lost} points down on before."
+        )
     if colour and direction(colour):
         sentences.append(f"It relies {'more' if colour.value > 0 else 'less'} on colour.")
     return " ".join(sentences)

@@ -63,6 +63,10 @@ _ADVICE = {
         "Keep it so: add --max-background-reliance 0.05 to this command in CI.",
         "If the model will meet scenes unlike these, audit on those with --backgrounds DIR.",
     ],
+    "neglected": [
+        "Give those classes readable images with masks, in at least two groups each.",
+        "Or leave them out on purpose, with --exclude.",
+    ],
     "too_few": ["Audit more images, of different objects, to narrow the intervals."],
 }
 

@@ -86,6 +86,7 @@ def audit(  # type: ignore[misc]  # the overloads leave the options to this sign
     limits = Limits(max_background_reliance, min_accuracy or {})
     if batch_size is not None and batch_size < 1:
         raise InputError(f"--batch-size must be at least 1, not {batch_size}.")
+    exclude = [exclude] if isinstance(exclude, str) else exclude
     contenders = line_up(
         model,
         weights=weights,
@@ -100,15 +101,15 @@ def audit(  # type: ignore[misc]  # the overloads leave the options to this sign
         layers=layers,
     )
     classifiers = [contender.classifier for contender in contenders]
-    names = [classifier.name for classifier in classifiers]
     recipe: dict[str, Any] = {"objects": objects, "scenes": scenes}
     if is_recipe(data):
         recipe["size"] = max(classifier.size for classifier in classifiers)
     whole = open_data(data, masks=masks, group_by=group_by, exclude=exclude, **recipe)
     audited, split = audited_part(whole, split)
+    examples = {"data": audited.name, "split": split, "examples": len(audited)}
+    subjects = [{"model": c.name, "model_sha256": c.digest(), **examples} for c in classifiers]
     if out is not None:
-        job = audit_job(names if is_several(model) else names[0], audited.name)
-        choose_folder(out, job, default="")
+        choose_folder(out, audit_job(subjects), default="")
     used = {record.label for record in audited.records}
     matches = [
         match_labels(
@@ -147,12 +148,11 @@ def audit(  # type: ignore[misc]  # the overloads leave the options to this sign
         found.notes = [*classifier.notes, *audited.notes]
         found.skipped = [*found.skipped, *(outside.skipped if outside else [])]
         found.settings = {
+            **subjects[len(results)],
             **_model_settings(classifier, match, audited, used),
             "layers": viewer.layers,
             "layers_chosen": bool(contender.layers),
-            "data": audited.name,
             "data_sha256": scene.frames.digest,
-            "split": split,
             "group_by": group_by,
             "exclude": list(exclude),
             "backgrounds": scenery.name if scenery else None,
@@ -189,11 +189,15 @@ def audited_part(data: Data, split: str | None) -> tuple[Data, str]:
     if split is not None:
         return take_split(data, split), split
     present = {record.split for record in data.records}
-    held_out = next((name for name in ("test", "val") if name in present), None)
-    if held_out is None or len(present) == 1:
+    held_out: str | None = next((name for name in ("test", "val") if name in present), None)
+    if len(present) == 1 or (held_out is None and "train" not in present):
         return data, "all"
-    part = take_split(data, held_out)
-    remark = f"Only the data's {held_out} split was audited; --split chooses another, or all."
+    if held_out is None:
+        part, held_out = data.keeping(r for r in data.records if r.split != "train"), "not train"
+        remark = "The data's train split was left out; --split chooses one split, or all."
+    else:
+        part = take_split(data, held_out)
+        remark = f"Only the data's {held_out} split was audited; --split chooses another, or all."
     return replace(part, notes=[*part.notes, remark]), held_out
 
 
@@ -204,8 +208,6 @@ def _model_settings(
         return f"{output}: {classifier.classes[output]}" if classifier.named else str(output)
 
     return {
-        "model": classifier.name,
-        "model_sha256": classifier.digest(),
         "preprocess": asdict(classifier.preprocess),
         "mean": [round(value, 6) for value in classifier.mean.flatten().tolist()],
         "std": [round(value, 6) for value in classifier.std.flatten().tolist()],

@@ -1,8 +1,9 @@
 """What `audit` returns: the figures, and the files that show them."""
 
 import os
+from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 from pydantic import PrivateAttr
 
@@ -15,9 +16,10 @@ from figureground.report.images_table import images_table
 from figureground.report.page import audit_page, in_a_frame
 
 
-def audit_job(model: str | list[str], data: str) -> str:
-    """An audit may replace an earlier one of the same models and data, and nothing else."""
-    return repr(("audit", model, data))
+def audit_job(audits: Iterable[Mapping[str, Any]]) -> str:
+    """An audit may replace an earlier one of the same weights and examples, and nothing else."""
+    subject = "model", "model_sha256", "data", "split", "examples"
+    return repr(("audit", [[settings[name] for name in subject] for settings in audits]))
 
 
 class AuditResult(Audit):
@@ -56,7 +58,7 @@ class AuditResult(Audit):
 
     def save(self, out: str | os.PathLike[str] | None = None) -> Path:
         """Write `report.html`, `audit.json` and `images.csv`, and return their folder."""
-        job = audit_job(self.settings["model"], self.settings["data"])
+        job = audit_job([self.settings])
         folder = choose_folder(out, job, default="figureground-audit")
         claim_folder(folder, job)
         self.write_into(folder)

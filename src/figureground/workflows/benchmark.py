@@ -43,7 +43,8 @@ def with_splits(name: str, records: list[Record], val_share: float, seed: int) -
         if not held.any():
             raise InputError(
                 f"{name} has no validation split, and too few images or groups to hold one out. "
-                "Each class needs at least two."
+                "Every class must keep a group to train on, so leave out rare ones with --exclude, "
+                "or add images."
             )
         for row in np.array(training)[held]:
             records[row] = replace(records[row], split="val")

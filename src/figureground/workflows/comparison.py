@@ -92,7 +92,7 @@ class Comparison:
 
     def save(self, out: str | os.PathLike[str] | None = None) -> Path:
         """Write `report.html`, `comparison.json` and each model's audit, and return the folder."""
-        job = audit_job(self.names, self.summary.data)
+        job = audit_job(result.settings for result in self)
         folder = choose_folder(out, job, default="figureground-audit")
         claim_folder(folder, job)
         self.write_into(folder)

@@ -9,7 +9,7 @@ from typing import Any
 import torch
 
 from figureground.core.devices import choose_device
-from figureground.core.errors import InputError
+from figureground.core.errors import InputError, some_of
 from figureground.core.files import choose_folder, claim_folder
 from figureground.core.progress import note
 from figureground.core.version import VERSION
@@ -36,7 +36,7 @@ from figureground.training.settings import checked
 from figureground.workflows.audit import AnyPath, audit
 from figureground.workflows.automatic_masks import with_masks
 from figureground.workflows.comparison import Comparison
-from figureground.workflows.fix_data import divide, gather, shared_images
+from figureground.workflows.fix_data import Parts, divide, gather, shared_images
 from figureground.workflows.fix_result import FixResult
 from figureground.workflows.load_data import AUTO, is_recipe, open_data
 from figureground.workflows.load_model import load_model
@@ -104,16 +104,15 @@ def fix(
             settings |= recipe | {"size": original.size}
         return open_data(source, masks=masks, group_by=group_by, **settings)
 
+    exclude = [exclude] if isinstance(exclude, str) else exclude
     whole, apart = opened(data, masks, exclude=exclude, **recipe), None
     if test is not None:
         apart = opened(test, test_masks or (AUTO if masks == AUTO else None))
         apart = open_data(apart, exclude=[name for name in exclude if name in apart.classes])
     parts = divide(whole, apart, seed)
     outputs, how = _match(parts.fitting, original, class_map)
-    if not original.named and class_map is None:
-        # Named now, so that a test set with fewer classes is not matched by its own order.
-        names = {own[0]: name for name, own in zip(whole.classes, outputs, strict=True) if own}
-        original = original.altered(original.preprocess, [names[n] for n in sorted(names)])
+    if not original.named:
+        original, class_map = _with_names(original, parts, class_map)
     test_outputs, _ = _match(parts.test, original, class_map)
     read = layers_to_read(original, layers)
     scenery = None if backgrounds is None else read_backgrounds(Path(backgrounds), seed)
@@ -126,7 +125,7 @@ def fix(
     source = {"name": original.name, "sha256": original.digest(), "label_matching": how}
     levels = original.mean.tolist(), original.std.tolist()
     shown = material.frames.digest, material.validates.tolist(), material.donors.classes.tolist()
-    job = repr(("fix", source, levels, read, outputs, shown, options))
+    job = repr(("fix", source, levels, read, outputs, shown, options, parts.test.name))
     name = "-".join(re.findall(r"\w+", original.name))[-100:]
     folder = choose_folder(out, job, default=f"runs/{name}-fixed")
     tested = with_masks(parts.test, place)
@@ -165,6 +164,12 @@ def fix(
     )
     editor = Editor(scene.frames, scene.donors, place)
     summary = _assess(done, record, comparison, editor, tested, test_outputs, batch_size)
+    seen = {each.group for each in parts.fitting.records} - {None}
+    if groups := seen & {each.group for each in tested.records}:
+        summary.warnings.append(
+            f"The groups {some_of(sorted(map(str, groups)))} are both in the test and among those "
+            "that the repair was fitted on, which flatters it."
+        )
     if shared := shared_images(material.frames, scene.frames):
         summary.warnings.append(
             f"{shared:,} of the {len(scene.frames):,} test images are also among those that the "
@@ -179,6 +184,25 @@ def _match(data: Data, classifier: Classifier, class_map: Any) -> tuple[list[lis
     used = {record.label for record in data.records}
     match = match_labels(data.classes, classifier, class_map, used, numbered=data.numbered)
     return match.outputs, match.how
+
+
+def _with_names(classifier: Classifier, parts: Parts, class_map: Any) -> tuple[Classifier, Any]:
+    """Name the outputs after their labels, so that no later data is matched by its own order.
+
+    Returns the class map too, in output numbers, which no name can be mistaken for.
+    """
+    numbers = classifier.classes
+    outputs = {
+        label: own
+        for data in ([parts.fitting] if class_map is None else [parts.test, parts.fitting])
+        for label, own in zip(data.classes, _match(data, classifier, class_map)[0], strict=True)
+        if own
+    }
+    names = {output: label for label, own in outputs.items() for output in own}
+    named = [names.get(output, f"output {output}") for output in range(len(numbers))]
+    if named == numbers:  # the data has no names either
+        return classifier, class_map
+    return classifier.altered(classifier.preprocess, named), None if class_map is None else outputs
 
 
 def _describe(data: Data, material: Material) -> dict[str, Any]:

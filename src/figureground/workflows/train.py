@@ -57,6 +57,11 @@ def train(
     What is None comes from the TOML file `config`, and then from the defaults: the `quick`
     network, `erm`, seed 0 and the `quick` scale.
     """
+    if isinstance(model, torch.nn.Module):
+        raise InputError(
+            "train builds its network from a name, such as model='timm:resnet18'. To go on from a "
+            "module of your own, use figureground.fix(module, data, finetune=True)."
+        )
     settings |= {"method": method, "model": model, "seed": seed, "scale": scale, "mix": mix}
     settings |= {"steps": steps, "batch_size": batch_size, "size": size}
     settings |= {"masks": masks, "objects": objects, "scenes": scenes}
