@@ -15,7 +15,7 @@ from figureground.workflows.comparison import Comparison
 from figureground.workflows.load_data import take_split
 from figureground.workflows.train import train
 
-DRAWINGS = RecipeSettings(per_class=500, p_co=(0.9,))
+DRAWINGS = RecipeSettings(per_class=500, p_co=(0.97,), size=96)
 STEPS = 1200
 METHODS = {"erm": "in the ordinary way (ERM)", "fusion": "again, with fusion"}
 
@@ -31,7 +31,7 @@ def demo(
     steps = STEPS if steps is None else steps
     job = repr(("demo", VERSION, seed, steps))
     folder = choose_folder(out, job, default="figureground-demo")
-    note("Drawing ten kinds of object. Nine times in ten, each is in a scene of its own.")
+    note("Drawing ten kinds of object. Each kind is nearly always in a scene of its own.")
     benchmark = build_recipe("scene-object", DRAWINGS)
     claim_folder(folder, job)
     splits = {name: benchmark.splits[name] for name in ("train", "val")}
