@@ -1,7 +1,8 @@
 """ETH-80 objects in Places scenes: biased training images, and tests on unseen objects and scenes.
 
 Objects are 48 px in a 64 px frame. Test objects are corrupted by `imagecorruptions-imaug`, so the
-test shares no code with figureground.
+test shares no code with figureground. Some of that library's draws escape the seed, which moves
+Object-Disambiguation by a few tenths of a point between builds.
 
 `development=True` gives the set on which designs are chosen. It touches no test object, scene or
 corruption: it trains on four of each class's six training objects, and scores the other two under
