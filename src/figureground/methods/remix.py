@@ -45,7 +45,7 @@ class Remix(MethodSettings):
         cut_outs = torch.cat([objects * masks, masks], 1)
         cut_outs = place(cut_outs, scales, offsets[0] * 2 * self.shift, upright, "zeros")
         zooms = _uniform(objects, 1, self.zoom).view(-1, 1)
-        mirrored = zooms * (_uniform(objects) - 0.5).sign().view(-1, 1)
+        mirrored = zooms.where(_uniform(objects).view(-1, 1) >= 0.5, -zooms)
         views = place(
             scenes, torch.cat([mirrored, zooms], 1), offsets[1] * (zooms - 1), upright, "border"
         )
