@@ -41,9 +41,7 @@ def changes(fix: Fix) -> str:
     worst, colour = fix.after.worst_class, fix.after.change["colour"]
     if worst.change and direction(worst.change) < 0:
         lost = wording.points(-worst.change.value)
-        sentences.append(
-            f"Its worst class, {worst.label}, is {lost} points down on before."
-        )
+        sentences.append(f"Its worst class, {worst.label}, is {lost} points down on before.")
     if colour and direction(colour):
         sentences.append(f"It relies {'more' if colour.value > 0 else 'less'} on colour.")
     return " ".join(sentences)
