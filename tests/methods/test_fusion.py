@@ -135,8 +135,9 @@ def test_classes_that_share_a_background_are_both_helped_by_it(tmp_path):
 
 @pytest.mark.parametrize("model", ["wrn-16-2", "mlp", "timm:test_resnet", "timm:test_vit"])
 def test_any_network_can_be_fused(tmp_path, model):
-    options = OPTIONS | {"model": model, "steps": 2, "batch_size": 4, "pretrained": False}
-    run = figureground.train(planted.planted_data(16), out=tmp_path, context=0.7, **options)
+    options = OPTIONS | {"model": model, "steps": 30, "batch_size": 8, "pretrained": False}
+    options |= {"optimiser": "adamw", "lr": 0.002}
+    run = figureground.train(planted.planted_data(48), out=tmp_path, context=0.7, **options)
     result = figureground.audit(run, planted.planted_data(12))
     assert result.settings["context"] == 0.7
     assert len(result.factorization) == 3
