@@ -26,7 +26,7 @@ from figureground.masking.proposals import BestProposal
 from figureground.masking.regions import filled_box, iou
 from figureground.workflows.automatic_masks import outliner
 
-MODEL, SEEDS = "timm:resnet18.a1_in1k", (0, 1, 2)
+(MODEL,)
 
 
 def smudged(mask):
@@ -84,13 +84,13 @@ def with_half_band(data):
     return replace(data, read=read)
 
 
-def report_reliance(kinds, class_map, device):
+def report_reliance(kinds, class_map, device, seeds):
     for name, data in kinds.items():
         audits = [
             figureground.audit(
                 MODEL, data, class_map=class_map, seed=seed, device=device, images=False
             )
-            for seed in SEEDS
+            for seed in range(seeds)
         ]
         for kind in "background", "flips":
             points = [100 * audit.reliance[kind].value for audit in audits]
@@ -119,6 +119,7 @@ def main():
     parser.add_argument("--every", type=int, default=1, help="take every Nth image")
     parser.add_argument("--class-map", help=f"also audit {MODEL} with both kinds of mask")
     parser.add_argument("--generator", type=int, default=0, metavar="IMAGES")
+    parser.add_argument("--seeds", type=int, default=3, help="of those audits")
     parser.add_argument("--device")
     options = parser.parse_args()
     truth = figureground.load_data(options.photos / "images", masks=options.photos / "masks")
@@ -135,7 +136,7 @@ def main():
         kinds = {"true": truth, "automatic": made}
         if all(example.others is not None for example in truth):
             kinds["half-band"] = with_half_band(truth)
-        report_reliance(kinds, options.class_map, options.device)
+        report_reliance(kinds, options.class_map, options.device, options.seeds)
     if options.generator:
         report_generator(made, truth, options.generator, options.device)
 
