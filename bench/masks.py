@@ -26,7 +26,7 @@ from figureground.masking.proposals import BestProposal
 from figureground.masking.regions import filled_box, iou
 from figureground.workflows.automatic_masks import outliner
 
-(MODEL,)
+MODEL = "timm:resnet18.a1_in1k"
 
 
 def smudged(mask):
