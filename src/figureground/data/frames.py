@@ -1,6 +1,7 @@
 """Data decoded once into a model's input frame."""
 
 import hashlib
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
@@ -35,6 +36,11 @@ class Frames:
 
     def __len__(self) -> int:
         return len(self.records)
+
+    def chunks(self, size: int) -> Iterator[np.ndarray]:
+        """Every row number, in runs of at most `size`."""
+        count = len(self)
+        return (np.arange(start, min(start + size, count)) for start in range(0, count, size))
 
 
 @dataclass(frozen=True)

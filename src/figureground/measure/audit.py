@@ -8,10 +8,11 @@ import numpy as np
 
 from figureground.measure.conditions import Editor
 from figureground.measure.edit_quality import edit_quality, neglected_classes
+from figureground.measure.intervals import Estimate
 from figureground.measure.layer_metrics import IsolatedSet, SwapMetrics
 from figureground.measure.mask_checks import MaskChecks
 from figureground.measure.outcomes import Outcomes, run_conditions
-from figureground.measure.result import Audit, Factorization, Judged
+from figureground.measure.result import Audit, EditQuality, Factorization, Judged
 from figureground.measure.scores import Scorer
 from figureground.measure.verdict import judge
 from figureground.measure.viewer import Viewer
@@ -90,29 +91,31 @@ def measure_model(
         if (names := neglected_classes(outcomes.labels[~np.isnan(correct)], frames.asked, classes))
     }
 
-    def judged(rows: np.ndarray, baseline: float, whole: Judged | None = None) -> Judged:
-        edits = edit_quality(rows, checks, frames.cut, donors, outcomes.plan)
-        scores = scorer.scores(rows)
-        missed = () if whole else neglected.get("same_class_background", ())
-        forecast = lambda name, copies: scorer.reliance(name, rows, copies)  # noqa: E731
-        return judge(scores, edits, baseline, forecast, whole, missed)
+    def judged(
+        rows: np.ndarray, baseline: float, whole: Judged | None = None
+    ) -> tuple[Judged, EditQuality]:
+        def forecast(name: str, copies: float) -> Estimate | None:
+            return scorer.reliance(name, rows, copies)
 
-    everything = np.arange(len(frames))
+        edits = edit_quality(rows, checks, frames.cut, donors, outcomes.plan)
+        missed = () if whole else neglected.get("same_class_background", ())
+        return judge(scorer.scores(rows), edits, baseline, forecast, whole, missed), edits
+
     labels, counts = np.unique(outcomes.labels, return_counts=True)
     chance = {label: len(outputs[label]) / len(viewer.classifier.classes) for label in labels}
     # With one class in the data, always guessing it would be perfect, and so no baseline at all.
-    whole = judged(everything, counts.max() / len(frames) if len(labels) > 1 else chance[labels[0]])
+    baseline = counts.max() / len(frames) if len(labels) > 1 else chance[labels[0]]
+    whole, edits = judged(np.arange(len(frames)), baseline)
+    members = {label: np.flatnonzero(outcomes.labels == label) for label in labels}
     subgroups = scorer.subgroups(frames.records, classes)
     answer_names = [*classes, *viewer.classifier.classes]
-    edits = edit_quality(everything, checks, frames.cut, donors, outcomes.plan)
     audit = Audit(
         **dict(whole),
         **layers,
         classes=[classes[label] for label in labels],
         groups=len(np.unique(outcomes.groups)),
         per_class={
-            classes[label]: judged(np.flatnonzero(outcomes.labels == label), chance[label], whole)
-            for label in labels
+            classes[label]: judged(rows, chance[label], whole)[0] for label, rows in members.items()
         },
         per_corruption=scorer.per_corruption(),
         per_severity=scorer.per_severity(),

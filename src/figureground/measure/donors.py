@@ -88,8 +88,7 @@ def gather_donors(
     pixels, holes, looks, open_ground = Rows(frames.images.shape), [], [], []
     with progress("Removing objects", sum(map(len, sources))) as advance:
         for source in sources:
-            for start in range(0, len(source), CHUNK):
-                rows = np.arange(start, min(start + CHUNK, len(source)))
+            for rows in source.chunks(CHUNK):
                 backgrounds, hole, masks = _clear(source, rows, device)
                 pixels.append(to_bytes(backgrounds))
                 holes.append(_cells(hole)[:, 0])

@@ -61,8 +61,7 @@ def _follows_edges(images: Tensor, masks: Tensor) -> Tensor:
 
 def check_masks(frames: Frames, device: torch.device) -> MaskChecks:
     measured = []
-    for start in range(0, len(frames), CHUNK):
-        rows = np.arange(start, min(start + CHUNK, len(frames)))
+    for rows in frames.chunks(CHUNK):
         images, masks = (
             F.interpolate(to_float(table[rows].to(device)), (SIDE, SIDE), mode="area")
             for table in (frames.images, frames.masks)

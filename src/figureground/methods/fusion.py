@@ -11,6 +11,7 @@ from torch.nn.functional import cross_entropy, one_hot
 from figureground.core.errors import InputError
 from figureground.data.batches import Batch, Split
 from figureground.data.cleared import ClearedSplit
+from figureground.imaging.paste import paste
 from figureground.methods.base import Learner, Method
 from figureground.methods.calibration import Heard, calibrate
 from figureground.methods.remix import Remix, shuffled
@@ -78,10 +79,10 @@ class Fusion(Method):
             batch = validation.batch(part, with_masks=True)
             assert batch.masks is not None and batch.scenes is not None
             donors, right = shuffled(batch.images), one_hot(batch.labels, self.task.classes).bool()
-            moved = torch.lerp(batch.scenes[donors], batch.images, batch.masks)
+            moved = paste(batch.images, batch.masks, batch.scenes[donors])
             swapped.append((*model(moved).chunk(2, 1), right, batch.backgrounds[donors]))
             unclear = Remix(fade=1).obscure(batch.images, batch.scenes)
-            in_place = torch.lerp(batch.images, unclear, batch.masks)
+            in_place = paste(unclear, batch.masks, batch.images)
             ambiguous.append((*model(in_place).chunk(2, 1), right, batch.backgrounds))
         heard = (Heard(*map(torch.cat, zip(*parts, strict=True))) for parts in (swapped, ambiguous))
         calibrate(self._dial[0], *heard)

@@ -145,8 +145,7 @@ def _photographed_objects(data: Data, settings: RecipeSettings) -> Objects:
     records, skipped = list[Record](), list(frames.skipped)
 
     def pictures() -> Iterator[tuple[Tensor, Tensor]]:
-        for start in range(0, len(frames), CHUNK):
-            rows = np.arange(start, min(start + CHUNK, len(frames)))
+        for rows in frames.chunks(CHUNK):
             masks = frames.masks[rows]
             shown = masks.flatten(1).any(1).bool().numpy()
             records.extend(frames.records[row] for row in rows[shown])

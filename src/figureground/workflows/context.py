@@ -5,7 +5,6 @@ import os
 from numbers import Real
 from pathlib import Path
 
-import numpy as np
 import torch
 from torch import Tensor
 
@@ -60,8 +59,7 @@ def _estimate(classifier: Classifier, dial: Dial, folder: Path) -> tuple[float, 
         lambda _, logits: evidence.append(dial.evidence(*logits))
     )
     with listening, evaluating(classifier) as device:
-        batch_size = default_batch_size(classifier.size, device)
-        for rows in np.split(np.arange(len(frames)), range(batch_size, len(frames), batch_size)):
+        for rows in frames.chunks(default_batch_size(classifier.size, device)):
             classifier(to_float(frames.images[rows].to(device)))
     beliefs, ratios = map(torch.cat, zip(*evidence, strict=True))
     return likeliest_context(beliefs, ratios), len(frames)

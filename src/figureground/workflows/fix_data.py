@@ -87,7 +87,7 @@ def shared_images(first: Frames, second: Frames) -> int:
     """How many of `second`'s images are also among `first`'s, pixel for pixel."""
 
     def prints(frames: Frames) -> list[bytes]:
-        chunks = np.split(np.arange(len(frames)), range(CHUNK, len(frames), CHUNK))
+        chunks = frames.chunks(CHUNK)
         return [hashlib.sha1(x).digest() for rows in chunks for x in frames.images[rows].numpy()]
 
     return sum(map(set(prints(first)).__contains__, prints(second)))

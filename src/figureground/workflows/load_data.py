@@ -14,6 +14,7 @@ from figureground.data.files import Files, with_mask_folder
 from figureground.data.read import read_data
 from figureground.masking.layout import with_written_masks
 from figureground.recipes import RECIPES, RecipeSettings, as_data, build_recipe
+from figureground.recipes.settings import flag
 from figureground.workflows.automatic_masks import with_masks
 
 __all__ = ["AUTO", "is_recipe", "load_data", "open_data", "take_split", "with_masks"]
@@ -57,7 +58,7 @@ def open_data(
         settings = RecipeSettings(masks=masks, group_by=group_by, exclude=exclude, **given)
         return as_data(build_recipe(data, settings))
     if given:
-        option = "--" + next(iter(given)).replace("_", "-")
+        option = flag(next(iter(given)))
         raise InputError(f"{option} applies only to a recipe: {', '.join(RECIPES)}.")
     opened = read_data(_read(data, masks), group_by=group_by, exclude=exclude)
     # Whatever masks the data has then serve as prompts.
