@@ -16,6 +16,7 @@ class Batch:
     labels: Tensor
     backgrounds: Tensor  # the class that each background stands for
     scenes: Tensor | None = None  # the images without their objects; see `ClearedSplit`
+    attributes: Tensor | None = None  # such as the colour, where the data has them
 
 
 class Split(Protocol):
@@ -55,6 +56,8 @@ class Benchmark:
     notes: list[str] = field(default_factory=list)  # such as which raw material is a stand-in
     skipped: list[Skipped] = field(default_factory=list)
     usual_backgrounds: dict[str, str] = field(default_factory=dict)  # by class, in training
+    attributes: list[str] = field(default_factory=list)  # splits then have `.attributes` too
+    factors: dict[str, list[str]] = field(default_factory=dict)  # likewise: each one's classes
     grey: bool = False  # the three channels are equal, and one of them is the input
     mean: float = 0.0  # (pixel − mean) / std is the input that the paper's networks see
     std: float = 1.0

@@ -28,6 +28,7 @@ from figureground.workflows.load_data import is_recipe, load_data, refuse_automa
 __all__ = ["Run", "train"]
 
 Location = str | os.PathLike[str]
+Opened = dict[str, tuple[Benchmark, Preprocess]]
 READING = {"masks", "group_by", "exclude", "size"}
 
 
@@ -67,21 +68,36 @@ def train(
     settings |= {"masks": masks, "objects": objects, "scenes": scenes}
     options = {} if config is None else read_config(config)
     options |= {name: value for name, value in settings.items() if value is not None}
+    target = choose_device(device)
+    if out is not None and not (Path(out).expanduser() / STAMP).exists():
+        choose_folder(out, job="", default="")  # refuse before the images are read
+    return run_job(*plan_training(data, options, target), out)
 
+
+def plan_training(
+    data: object, options: dict[str, Any], device: torch.device, opened: Opened | None = None
+) -> tuple[Job, Preprocess]:
+    """Check the options and read every file, so that the job can run on any machine.
+
+    Jobs planned with one `opened` share the data that they have in common.
+    """
+    options, opened = dict(options), {} if opened is None else opened
     name, kind = find_method(options.pop("method", "erm"))
     for_loop, for_method, for_data = sort_options(options, kind)
     given = checked(Settings, kind.loop_defaults | for_loop, "Training")
     checked(kind.Settings, for_method, name)
-    target = choose_device(device)
-    if out is not None and not (Path(out).expanduser() / STAMP).exists():
-        choose_folder(out, job="", default="")  # refuse before the images are read
 
-    benchmark, preprocess = _open(data, for_data, given, kind, target)
+    key = repr((data, sorted(for_data.items()), given.model, kind.needs_masks))
+    if not is_recipe(data):  # the seed chooses what is held out
+        key += repr((given.val_share, given.seed))
+    if key not in opened:
+        opened[key] = _open(data, for_data, given, kind, device)
+    benchmark, preprocess = opened[key]
     if name == "augment" and benchmark.name == "color-object":
         for_method.setdefault("loss_scale", 1.0)  # the published code sums two half-batches there
     completed = _with_even_batches(given.completed_for(benchmark), benchmark, kind)
-    job = Job(benchmark, kind, checked(kind.Settings, for_method, name), completed, target)
-    return run_job(job, preprocess, out)
+    job = Job(benchmark, kind, checked(kind.Settings, for_method, name), completed, device)
+    return job, preprocess
 
 
 def _open(

@@ -1,0 +1,1 @@
+"""Studies: what to train, running the jobs, and what the results say."""
