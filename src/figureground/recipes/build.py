@@ -13,7 +13,8 @@ from figureground.recipes.synthetic import synthetic_benchmark
 
 _PAIRING = {"data_seed", "p_co", "p_co_means", "graded_p_co", "train_size"}
 _READING = {"masks", "group_by"}
-_IMAGES = {"objects", "exclude", "per_class", "size", "object_scale", "full_disambiguation"}
+_IMAGES = {"objects", "exclude", "per_class", "size", "object_scale"}
+_IMAGES |= {"train_share", "full_disambiguation"}
 
 
 @dataclass(frozen=True)

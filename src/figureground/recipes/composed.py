@@ -1,5 +1,6 @@
 """`color-object` and `scene-object`: tables that say which object meets which background."""
 
+import math
 from dataclasses import dataclass
 from typing import Self
 
@@ -95,18 +96,21 @@ def _corrupted(table: Table, full: bool, random: np.random.Generator) -> Table:
     return _keeping(table, np.sort(shuffled[:, : round(shuffled.shape[1] * SCORED_SHARE)], None))
 
 
-def _first_objects(table: Table, train_size: int, classes: int) -> Table:
+def _first_objects(table: Table, settings: RecipeSettings, classes: int) -> Table:
     """Each class's first objects, with the backgrounds that they have in the full set."""
     environments = int(table["environments"].max()) + 1
     cells = table["environments"] * classes + table["labels"]
     members = [np.flatnonzero(cells == cell) for cell in range(environments * classes)]
     most = min(map(len, members)) * len(members)
-    if train_size % len(members) or train_size > most:
+    train_size = settings.train_size
+    if train_size and (train_size % len(members) or train_size > most):
         raise InputError(
             f"--train-size {train_size} must be a multiple of {len(members)} ({classes} classes in "
             f"{environments} environments) and at most {most}, which the smallest class allows."
         )
-    kept = np.concatenate([rows[: train_size // len(members)] for rows in members])
+    if train_size:
+        members = [rows[: train_size // len(members)] for rows in members]
+    kept = np.concatenate([rows[: math.ceil(len(rows) * settings.train_share)] for rows in members])
     return _keeping(table, np.sort(kept))
 
 
@@ -120,8 +124,8 @@ def compose_benchmark(
         table = _pair(objects, scenes, plan, repeats, random)
         if split == DISAMBIGUATION:
             table = _corrupted(table, settings.full_disambiguation, random)
-        if split == "train" and settings.train_size:
-            table = _first_objects(table, settings.train_size, len(objects.classes))
+        if split == "train":
+            table = _first_objects(table, settings, len(objects.classes))
         tables[split] = {
             column: torch.from_numpy(values).long() for column, values in table.items()
         }

@@ -33,6 +33,7 @@ class RecipeSettings(BaseModel):
     p_co_means: Literal["forced", "matching"] = "forced"  # "matching": p_co is P(b = y) itself
     graded_p_co: tuple[Probability, ...] = (0.15, 0.3, 0.45, 0.6)
     train_size: int | None = Field(None, ge=1, le=10_000_000)  # all environments together
+    train_share: float = Field(1.0, gt=0, le=1)  # of each class's training objects
     full_disambiguation: bool = False
     noise: float = Field(1.0, ge=0)  # on synthetic's causal block
 
