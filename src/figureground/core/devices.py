@@ -1,4 +1,4 @@
-"""The `--device` option."""
+"""The `--device` option, and what a device can do."""
 
 import torch
 
@@ -14,3 +14,10 @@ def choose_device(name: str | torch.device | None) -> torch.device:
     except (RuntimeError, AssertionError, ImportError) as error:
         cause = cause_of(error)
         raise InputError(f"Device '{name}' cannot be used ({cause}). Try --device cpu.") from error
+
+
+def has_bf16(device: torch.device) -> bool:
+    """Whether the hardware computes in bf16. Emulating it is slower than float32."""
+    if device.type == "cuda":
+        return torch.cuda.get_device_capability(device) >= (8, 0)
+    return device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()

@@ -7,11 +7,11 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
+from figureground.core.devices import has_bf16
 from figureground.core.errors import InputError
 from figureground.core.progress import progress
 from figureground.models.repaired import Finder, Repaired
 from figureground.repair.views import Views
-from figureground.training.speed import has_bf16
 
 RIDGE = 1e-3
 STORED = torch.bfloat16  # with float32's range, which half precision lacks

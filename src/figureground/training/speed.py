@@ -14,6 +14,7 @@ from pathlib import Path
 import torch
 from torch import Tensor, nn
 
+from figureground.core.devices import has_bf16
 from figureground.core.errors import InputError, cause_of
 from figureground.models.networks import Architecture, timm_name
 from figureground.training.settings import Settings
@@ -49,13 +50,6 @@ class Runner(nn.Module):
         inputs = ((images - self.mean) / self.std).contiguous(memory_format=torch.channels_last)
         with torch.autocast(images.device.type, torch.bfloat16, self.bf16, cache_enabled=False):
             return self.network(inputs).float()
-
-
-def has_bf16(device: torch.device) -> bool:
-    """Whether the hardware computes in bf16. Emulating it is slower than float32."""
-    if device.type == "cuda":
-        return torch.cuda.get_device_capability(device) >= (8, 0)
-    return device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()
 
 
 def has_compiler(device: torch.device) -> bool:

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import torch
 
-from figureground.core.devices import choose_device
+from figureground.core.devices import choose_device, has_bf16
 from figureground.core.progress import note
 from figureground.data.example import Data
 from figureground.masking.makers import Maker
@@ -17,7 +17,6 @@ CAUSE = "misplaced_masks"
 
 def outliner(device: str | torch.device | None, batch_size: int | None = None) -> Maker:
     from figureground.masking.outliner import Outliner
-    from figureground.training.speed import has_bf16
 
     place = choose_device(device)
     return Outliner(place, has_bf16(place), batch_size)
