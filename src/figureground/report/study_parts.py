@@ -15,6 +15,7 @@ class Table:
     caption: str
     header: list[str]
     rows: list[list[str]]
+    left: int = 1  # how many leading columns hold names, not numbers
 
 
 @dataclass(frozen=True)
@@ -31,6 +32,7 @@ class Finding:
     verdict: Verdict
     ours: str  # the figures behind the verdict, or why it was not tested
     published: str = ""
+    rule: str = ""  # what decides the verdict
 
 
 @dataclass(frozen=True)

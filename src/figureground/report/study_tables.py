@@ -1,0 +1,76 @@
+"""A study's tables as Markdown and LaTeX, in which every cell stays text."""
+
+import re
+
+from figureground.report.study_parts import Table
+from figureground.report.terminal import plain_text
+
+_MARKDOWN_SIGNS = re.compile(r"([\\`*_\[\]<>|~&$#!])")
+_LATEX = str.maketrans(
+    {sign: f"\\{sign}" for sign in "&%$#_{}"}
+    | {sign: f"{{{sign}}}" for sign in "[]*"}  # else they extend the rule or line break before
+    | {
+        "\\": r"\textbackslash{}",
+        "~": r"\textasciitilde{}",
+        "^": r"\textasciicircum{}",
+        "<": r"\textless{}",
+        ">": r"\textgreater{}",
+        "|": r"\textbar{}",
+        "–": "--",
+    }
+    | {
+        sign: f"${formula}$"
+        for sign, formula in {
+            "±": r"\pm",
+            "−": "-",
+            "×": r"\times",
+            "≈": r"\approx",
+            "≤": r"\leq",
+            "≥": r"\geq",
+            "→": r"\rightarrow",
+            "²": "^2",
+            "₁": "_1",
+            "₂": "_2",
+            "α": r"\alpha",
+            "β": r"\beta",
+            "λ": r"\lambda",
+            "σ": r"\sigma",
+            "Δ": r"\Delta",
+        }.items()
+    }
+)
+
+
+def _one_line(text: str) -> str:
+    return plain_text(" ".join(text.split())).plain
+
+
+def _markdown(text: str) -> str:
+    return _MARKDOWN_SIGNS.sub(r"\\\1", _one_line(text))
+
+
+def _latex(text: str) -> str:
+    return _one_line(text).translate(_LATEX)
+
+
+def as_markdown(table: Table) -> str:
+    rule = ["---" if column < table.left else "---:" for column in range(len(table.header))]
+    header, *rows = ([*map(_markdown, row)] for row in (table.header, *table.rows))
+    lines = (f"| {' | '.join(row)} |" for row in (header, rule, *rows))
+    return "\n".join([*lines, "", f"Table: {_markdown(table.caption)}", ""])
+
+
+def as_latex(table: Table) -> str:
+    header, *rows = (" & ".join(map(_latex, row)) + r" \\" for row in (table.header, *table.rows))
+    columns = "l" * table.left + "r" * (len(table.header) - table.left)
+    lines = [
+        r"% Needs \usepackage{booktabs}.",
+        r"\begin{table}",
+        r"\centering\small",
+        rf"\caption{{{_latex(table.caption)}}}",
+        rf"\begin{{tabular}}{{{columns}}}",
+        *(r"\toprule", header, r"\midrule", *rows, r"\bottomrule"),
+        r"\end{tabular}",
+        r"\end{table}",
+    ]
+    return "\n".join([*lines, ""])
