@@ -14,7 +14,7 @@ NETWORKS = "quick, wrn-16-2, wrn-28-2, mlp, swin-t or timm:NAME."
 NOT_SETTINGS = {"data", "out", "device", "config"}
 
 
-def _setting(text: str) -> tuple[str, Any]:
+def read_setting(text: str) -> tuple[str, Any]:
     name, equals, value = text.partition("=")
     name = name.strip().replace("-", "_")
     if not equals or name in NOT_SETTINGS:
@@ -68,7 +68,7 @@ def train(
 ) -> None:
     """Train one model. The same command again resumes an interrupted run."""
     flags = {name: value for name, value in locals().items() if value is not None}
-    others = dict(map(_setting, flags.pop("settings", ())))
+    others = dict(map(read_setting, flags.pop("settings", ())))
 
     from figureground.workflows.train import train as run
 

@@ -28,7 +28,7 @@ def _stamp_of(job: str) -> bytes:
     return hashlib.sha256(os.fsencode(job)).hexdigest().encode()
 
 
-def _is_free(folder: Path, job: str) -> bool:
+def is_free(folder: Path, job: str) -> bool:
     if not folder.is_dir():
         return not folder.exists()
     stamp = folder / STAMP
@@ -45,10 +45,10 @@ def choose_folder(out: str | os.PathLike[str] | None, job: str, default: str) ->
     """
     if out is None:
         names = (default if n == 1 else f"{default}-{n}" for n in itertools.count(1))
-        folder = next(Path(name) for name in names if _is_free(Path(name), job))
+        folder = next(Path(name) for name in names if is_free(Path(name), job))
     else:
         folder = Path(out).expanduser()
-    if not _is_free(folder, job):
+    if not is_free(folder, job):
         raise InputError(
             f"{folder} already exists and holds other contents, which are never overwritten. "
             "Give --out a new or empty folder, or delete this one yourself."
@@ -71,5 +71,5 @@ def cache_folder() -> Path:
     """Home of everything that can be deleted and made again."""
     shared = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
     folder = Path(os.environ.get("FIGUREGROUND_CACHE") or shared / "figureground")
-    folder.mkdir(parents=True, exist_ok=True)
+    folder.mkdir(0o700, parents=True, exist_ok=True)
     return folder

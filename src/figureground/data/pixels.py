@@ -18,6 +18,9 @@ class Pixels:
         self._rows = rows
         self._copies: dict[torch.device, Tensor | None] = {}
 
+    def __reduce__(self) -> tuple[type, tuple[Rows]]:
+        return Pixels, (self._rows,)
+
     def load(self, device: torch.device) -> Tensor | None:
         if device not in self._copies:
             room: float = MAX_BYTES_IN_MEMORY

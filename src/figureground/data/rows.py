@@ -39,7 +39,25 @@ class Rows:
         self._count += len(block)
 
     def __getitem__(self, index: np.ndarray | Tensor) -> Tensor:
-        # A mapping that is dropped after each read keeps resident memory at one batch.
-        table = np.memmap(self._file, np.uint8, "r", shape=(self._count, *self.shape))
         rows = np.asarray(index.cpu() if isinstance(index, Tensor) else index)
-        return torch.from_numpy(np.take(np.asarray(table), rows, axis=0))
+        return torch.from_numpy(np.take(self._table(), rows, axis=0))
+
+    def __reduce__(self) -> tuple[type, tuple[np.ndarray]]:
+        return _SentRows, (self._table(),)
+
+    def _table(self) -> np.ndarray:
+        shape = (self._count, *self.shape)
+        if not self.nbytes:
+            return np.empty(shape, np.uint8)
+        # A mapping that is dropped after each read keeps resident memory at one batch.
+        return np.asarray(np.memmap(self._file, np.uint8, "r", shape=shape))
+
+
+class _SentRows(Rows):
+    """Read-only, in another process. joblib and Ray share the array there without copying it."""
+
+    def __init__(self, table: np.ndarray) -> None:
+        self._count, self.shape, self._sent = len(table), table.shape[1:], np.asarray(table)
+
+    def _table(self) -> np.ndarray:
+        return self._sent

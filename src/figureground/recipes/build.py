@@ -53,3 +53,7 @@ def build_recipe(name: str, settings: RecipeSettings | None = None) -> Benchmark
         raise InputError(f"{flag(orphans[0])} describes the data of --objects, so give that too.")
     settings = settings.model_copy(update={"p_co": settings.p_co or recipe.p_co})
     return replace(recipe.build(name, settings), settings=settings.recorded(recipe.settings))
+
+
+def settings_of(name: str) -> set[str]:
+    return _RECIPES[name].settings

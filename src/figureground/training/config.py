@@ -16,10 +16,18 @@ PATHS = ("masks", "objects", "scenes")
 def read_config(config: str | os.PathLike[str]) -> dict[str, Any]:
     """The options in a TOML file. Its paths are relative to it."""
     path = Path(config).expanduser()
+    return with_paths_from(path, read_toml(path))
+
+
+def read_toml(path: Path) -> dict[str, Any]:
     try:
-        options = tomllib.loads(path.read_text(encoding="utf-8-sig"))
+        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
     except (OSError, ValueError) as error:
         raise InputError(f"Cannot read {path} as TOML: {error}.") from error
+
+
+def with_paths_from(path: Path, options: dict[str, Any]) -> dict[str, Any]:
+    """Options that stood in the file `path`. They may name files, but never code."""
     if ":" in str(options.get("method")):
         raise InputError(f"{path} names code to run. Give --method FILE.py:CLASS yourself.")
     paths = (name for name in PATHS if isinstance(options.get(name), str))

@@ -1,9 +1,11 @@
 """A job's run folder: started, resumed or found finished."""
 
+import hashlib
 import json
 import os
 import platform
 import re
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import asdict, dataclass
 from html import escape
@@ -15,7 +17,7 @@ import torch
 from filelock import FileLock, Timeout
 
 from figureground.core.errors import InputError
-from figureground.core.files import STAMP, choose_folder, claim_folder
+from figureground.core.files import STAMP, choose_folder, claim_folder, is_free
 from figureground.core.progress import note
 from figureground.core.version import VERSION
 from figureground.data.preprocess import Preprocess
@@ -24,9 +26,10 @@ from figureground.models.dial import find_dial
 from figureground.models.run_folder import LOG, RECORD, RunRecord, read_record, write_run
 from figureground.training.checkpoint import CHECKPOINT
 from figureground.training.history import TrainingFailed
-from figureground.training.loop import Job, fit
+from figureground.training.loop import Job, Outcome, fit
 
 LOCK = ".lock"
+Fit = Callable[[Job, Path], Outcome]
 
 
 @dataclass(frozen=True, repr=False)
@@ -100,10 +103,27 @@ def _planned_record(job: Job, preprocess: Preprocess) -> RunRecord:
     )
 
 
-def run_job(job: Job, preprocess: Preprocess, out: str | os.PathLike[str] | None) -> Run:
+def _identity(record: RunRecord, version: str = VERSION) -> str:
+    parts = version, record.method, record.settings, record.data["hash"], asdict(record.preprocess)
+    return json.dumps([*parts, record.classes, record.network.model_dump()], sort_keys=True)
+
+
+def key_of(job: Job, preprocess: Preprocess) -> str:
+    """A short name for the job's settings and data, the same on every device and version."""
     record = _planned_record(job, preprocess)
-    parts = VERSION, record.method, record.settings, record.data["hash"], asdict(preprocess)
-    identity = json.dumps([*parts, record.classes, record.network.model_dump()], sort_keys=True)
+    del record.settings["device"]
+    return hashlib.sha256(_identity(record, version="").encode()).hexdigest()[:16]
+
+
+def holds_another_job(folder: Path, job: Job, preprocess: Preprocess) -> bool:
+    return not is_free(folder, _identity(_planned_record(job, preprocess)))
+
+
+def run_job(
+    job: Job, preprocess: Preprocess, out: str | os.PathLike[str] | None, fit: Fit = fit
+) -> Run:
+    record = _planned_record(job, preprocess)
+    identity = _identity(record)
     words = re.findall(r"\w+", f"{record.data['name']} {record.method} {job.settings.model}")
     folder = choose_folder(out, identity, default=f"runs/{'-'.join(words)[-100:]}")
     if (folder / RECORD).exists():
@@ -114,7 +134,7 @@ def run_job(job: Job, preprocess: Preprocess, out: str | os.PathLike[str] | None
     try:
         with FileLock(folder / LOCK, timeout=0):
             if not (folder / RECORD).exists():
-                _train(job, record, folder)
+                _train(job, record, folder, fit)
     except Timeout as error:
         raise InputError(f"Another process is training in {folder}. Wait for it.") from error
     except InputError as error:
@@ -129,7 +149,7 @@ def run_job(job: Job, preprocess: Preprocess, out: str | os.PathLike[str] | None
     return Run(folder, read_record(folder))
 
 
-def _train(job: Job, record: RunRecord, folder: Path) -> None:
+def _train(job: Job, record: RunRecord, folder: Path, fit: Fit) -> None:
     _remove(folder, *(path.name for path in folder.glob(".*.partial")))
     outcome = fit(job, folder)
     assert outcome.history.selected is not None

@@ -15,7 +15,7 @@ from figureground.data.preprocess import Preprocess
 from figureground.methods import Method
 from figureground.methods.lookup import find_method
 from figureground.models.networks import default_preprocess
-from figureground.recipes import RecipeSettings, build_recipe
+from figureground.recipes import RecipeSettings, build_recipe, settings_of
 from figureground.recipes.settings import flag
 from figureground.training.config import read_config, sort_options
 from figureground.training.loop import Job
@@ -98,6 +98,12 @@ def plan_training(
     completed = _with_even_batches(given.completed_for(benchmark), benchmark, kind)
     job = Job(benchmark, kind, checked(kind.Settings, for_method, name), completed, device)
     return job, preprocess
+
+
+def usable_options(data: object, method: type[Method]) -> set[str]:
+    """The names of all the options that this method has a use for on this data."""
+    of_data = settings_of(str(data)) if is_recipe(data) else READING
+    return {"method", *Settings.model_fields, *method.Settings.model_fields, *of_data}
 
 
 def _open(

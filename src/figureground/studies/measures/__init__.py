@@ -29,6 +29,7 @@ MEASURES = (
     "layers",
     "severity",
     "dial",
+    "mask-iou",
     "interventions",
 )
 
