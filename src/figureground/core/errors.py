@@ -2,9 +2,14 @@
 
 from collections.abc import Iterable
 
+from figureground.core.text import visible
+
 
 class InputError(ValueError):
     """Something the user gave cannot be used. The message names it, the cause and the remedy."""
+
+    def __str__(self) -> str:
+        return visible(super().__str__())
 
 
 def some_of(names: Iterable[object], limit: int = 5) -> str:

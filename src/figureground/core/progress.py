@@ -7,6 +7,8 @@ from contextlib import contextmanager
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
 
+from figureground.core.text import visible
+
 SECONDS_BETWEEN_LOG_LINES = 15
 
 
@@ -15,13 +17,13 @@ def _console() -> Console:
 
 
 def note(message: str) -> None:
-    _console().print(message)
+    _console().print(visible(message))
 
 
 @contextmanager
 def progress(task: str, total: int, done: int = 0) -> Iterator[Callable[[int], None]]:
     """Yields `advance(count)`. A terminal gets a bar; a log file gets a line now and then."""
-    console = _console()
+    console, task = _console(), visible(task)
     live = console.is_terminal or console.is_jupyter
     columns = TextColumn(task, markup=False), BarColumn(), MofNCompleteColumn()
     with Progress(

@@ -7,11 +7,11 @@ import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
 
+from figureground.core.documents import read_text
 from figureground.core.errors import InputError, some_of
 
 SEPARATORS = ",;\t"
 MAX_TITLE_ROWS = 100
-MAX_TABLE_BYTES = 2**30
 FORMULA_STARTS = ("=", "+", "-", "@")
 
 
@@ -36,7 +36,7 @@ def read_table(
     `aliases` maps other names to a column's own, and applies where that name is absent.
     """
     path, aliases = Path(path).expanduser(), aliases or {}
-    text = _text_of(path)
+    text = read_text(path, "CSV")
     separator, header_line, columns = _find_header(path, text, required, aliases)
     if repeated := [name for name in dict.fromkeys(columns) if name and columns.count(name) > 1]:
         raise InputError(f"{path} has more than one column {some_of(repeated)}. Keep one of each.")
@@ -66,17 +66,6 @@ def write_table(rows: Iterable[Mapping[str, object]]) -> str:
         writer.writerow(map(_guarded, columns))
         writer.writerows([_guarded(row.get(name)) for name in columns] for row in rows)
     return text.getvalue()
-
-
-def _text_of(path: Path) -> str:
-    try:
-        if path.stat().st_size > MAX_TABLE_BYTES:
-            raise InputError(f"{path} is over the limit of 1 GiB for a table. Use a part of it.")
-        return path.read_bytes().decode("utf-8-sig")
-    except OSError as error:
-        raise InputError(f"Cannot read {path}: {error.strerror}. Check the path.") from error
-    except UnicodeDecodeError as error:
-        raise InputError(f'{path} is not UTF-8 text. Save it as "CSV UTF-8".') from error
 
 
 def _lines(
