@@ -1,6 +1,7 @@
 """Backgrounds: plain colours, folders of scene photographs, or drawn scenes."""
 
 import itertools
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -136,8 +137,25 @@ def _photographed_scenes(root: Path, classes: list[str], settings: RecipeSetting
         raise InputError(f"--scenes {root} is not a folder. It needs one folder a scene class.")
     places = _places_folders(root)
     folders = places or _scene_folders(root)
-    names = _partners(classes, list(folders), str(root))
-    records = []
+    chosen = {name: folders[name] for name in _partners(classes, list(folders), str(root))}
+    scenes = _read_scenes(root, chosen, settings)
+    note = f"The scenes of {root.resolve().name} stand in for the paper's Places365 ones."
+    return scenes if places else replace(scenes, notes=[note])
+
+
+def all_scenes(root: Path, option: str, size: int, seed: int) -> Backgrounds:
+    """Every class of a folder of scenes. A folder without subfolders is one class."""
+    root = root.expanduser()
+    if not root.is_dir() or not any(image_names(root)):
+        raise InputError(
+            f"{option} {root} is not a folder of images. Give one folder a scene class."
+        )
+    folders = _places_folders(root) or _scene_folders(root) or {"scene": root}
+    return _read_scenes(root, folders, RecipeSettings(size=size, data_seed=seed))
+
+
+def _read_scenes(root: Path, folders: dict[str, Path], settings: RecipeSettings) -> Backgrounds:
+    names, records = list(folders), []
     for label, name in enumerate(names):
         files = list_images(folders[name])
         order = random_stream(settings.data_seed, "scenes", name).permutation(len(files))
@@ -147,8 +165,7 @@ def _photographed_scenes(root: Path, classes: list[str], settings: RecipeSetting
     def read(record: Record) -> Example:
         return Example(read_image(root / record.name), None, record.label)
 
-    source = root.resolve().name
-    data = Data(source, names, records, read, has_masks=False)
+    data = Data(root.resolve().name, names, records, read, has_masks=False)
     frames = frame_data(data, Preprocess(settings.size), "Reading scenes")
     labels = np.array([record.label for record in frames.records])
     if scarce := [name for label, name in enumerate(names) if sum(labels == label) < len(PARTS)]:
@@ -156,10 +173,9 @@ def _photographed_scenes(root: Path, classes: list[str], settings: RecipeSetting
             f"{root} has fewer than 3 readable images of {some_of(scarce)}. Training, validation "
             "and test each need scenes of their own, so add more."
         )
-    notes = [] if places else [f"The scenes of {source} stand in for the paper's Places365 ones."]
     rows = _rows_by_part(labels)
     images = Pixels(frames.images)
-    return Backgrounds(names, images, labels, frames.digest, notes, frames.skipped, rows=rows)
+    return Backgrounds(names, images, labels, frames.digest, [], frames.skipped, rows=rows)
 
 
 def load_scenes(classes: list[str], settings: RecipeSettings) -> Backgrounds:

@@ -40,7 +40,7 @@ class ComposedSplit(RecipeSplit):
             pixels.load(moved.device)
         return moved
 
-    def _compose(self, rows: Tensor) -> tuple[Tensor, Tensor]:
+    def _compose(self, rows: Tensor, with_masks: bool) -> tuple[Tensor, Tensor]:
         object_rows = self.object_rows[rows]
         objects = to_float(self.objects.images.take(object_rows, self.device))
         masks = to_float(self.objects.masks.take(object_rows, self.device))

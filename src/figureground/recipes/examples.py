@@ -22,12 +22,15 @@ def recipe_splits(benchmark: Benchmark) -> dict[str, RecipeSplit]:
 def split_records(benchmark: Benchmark, name: str) -> list[Record]:
     """One record a row, named `<split>/<row>`."""
     split = recipe_splits(benchmark)[name]
-    scenes = [benchmark.usual_backgrounds[label] for label in benchmark.classes]
+    scenes = [benchmark.usual_backgrounds.get(label) for label in benchmark.classes]
+    attributes: list[str | None] = [None] * len(split)
+    if split.attributes is not None:
+        attributes = [benchmark.attributes[number] for number in split.attributes.tolist()]
     numbers = torch.stack([split.labels, split.backgrounds, split.environments], 1).tolist()
     return [
-        Record(f"{name}/{row:06d}", label, group, scenes[scene], None, str(environment), name)
-        for row, (group, (label, scene, environment)) in enumerate(
-            zip(split.groups(), numbers, strict=True)
+        Record(f"{name}/{row:06d}", label, group, scenes[scene], attribute, str(environment), name)
+        for row, (group, attribute, (label, scene, environment)) in enumerate(
+            zip(split.groups(), attributes, numbers, strict=True)
         )
     ]
 
@@ -39,9 +42,9 @@ def to_pictures(images: Tensor) -> list[Image.Image]:
 
 def split_examples(split: RecipeSplit, rows: Tensor) -> list[Example]:
     batch = split.batch(rows, with_masks=True)
-    assert batch.masks is not None
-    masks = (batch.masks[:, 0] >= 0.5).cpu().numpy()
-    images, scenes = to_pictures(batch.images), to_pictures(split.bare_backgrounds(rows))
+    unknown, bare = [None] * len(rows), split.bare_backgrounds(rows)
+    masks = unknown if batch.masks is None else (batch.masks[:, 0] >= 0.5).cpu().numpy()
+    images, scenes = to_pictures(batch.images), unknown if bare is None else to_pictures(bare)
     return [
         Example(image, mask, label, scene=scene)
         for image, mask, label, scene in zip(
@@ -63,7 +66,7 @@ def as_data(benchmark: Benchmark) -> Data:
         classes=benchmark.classes,
         records=[record for name in splits for record in split_records(benchmark, name)],
         read=read,
-        has_masks=True,
+        has_masks=benchmark.has_masks,
         skipped=benchmark.skipped,
         notes=benchmark.notes,
     )

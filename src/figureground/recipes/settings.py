@@ -8,34 +8,17 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_valida
 from figureground.core.errors import InputError
 from figureground.data.preprocess import MAX_SIZE
 
+MOST_IMAGES = 10_000_000
 Probability = Annotated[float, Field(ge=0, le=1)]
+Factor = Literal["shape", "hue", "lightness", "texture", "scale", "position"]
 
 
 def flag(setting: object) -> str:
     return "--" + str(setting).replace("_", "-")
 
 
-class RecipeSettings(BaseModel):
+class DataSettings(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
-
-    # Raw material; built-in drawings stand in for whatever is missing.
-    objects: Path | None = None
-    masks: Path | None = None
-    group_by: str | None = None
-    exclude: tuple[str, ...] = ()
-    scenes: Path | None = None
-    per_class: int = Field(1000, ge=10, le=100_000)  # scenes, drawn objects and COCO objects
-    size: int = Field(64, ge=8, le=MAX_SIZE)
-    object_scale: float = Field(1.0, ge=0.1, le=1)  # side of the object's picture in the frame
-
-    data_seed: int = 7
-    p_co: Annotated[tuple[Probability, ...], Field(min_length=1)] | None = None  # by environment
-    p_co_means: Literal["forced", "matching"] = "forced"  # "matching": p_co is P(b = y) itself
-    graded_p_co: tuple[Probability, ...] = (0.15, 0.3, 0.45, 0.6)
-    train_size: int | None = Field(None, ge=1, le=10_000_000)  # all environments together
-    train_share: float = Field(1.0, gt=0, le=1)  # of each class's training objects
-    full_disambiguation: bool = False
-    noise: float = Field(1.0, ge=0)  # on synthetic's causal block
 
     def __init__(self, **settings: Any) -> None:
         try:
@@ -47,17 +30,49 @@ class RecipeSettings(BaseModel):
                 f"{flag(first['loc'][0])} {first['input']} cannot be used: {cause}."
             ) from error
 
-    @field_validator("exclude", "p_co", "graded_p_co", mode="before")
-    @classmethod
-    def _listed(cls, value: object) -> object:
-        return (value,) if isinstance(value, str | int | float) else value
-
     def changed(self) -> set[str]:
         """The settings that differ from their defaults."""
         return set(self.model_dump(exclude_defaults=True))
 
-    def recorded(self, names: set[str]) -> dict[str, Any]:
+    def recorded(self, names: set[str] | None = None) -> dict[str, Any]:
         """These settings as JSON values, with paths cut down to their last part."""
         paths = {name: value.resolve().name for name, value in self if isinstance(value, Path)}
         values = self.model_dump(mode="json") | paths
-        return {name: value for name, value in values.items() if name in names}
+        return {name: value for name, value in values.items() if names is None or name in names}
+
+
+class RecipeSettings(DataSettings):
+    # Raw material; built-in drawings stand in for whatever is missing.
+    objects: Path | None = None
+    masks: Path | None = None
+    group_by: str | None = None
+    exclude: tuple[str, ...] = ()
+    scenes: Path | None = None
+    shapes: Path | None = None
+    animals: Path | None = None  # diagvib-animal's bank, where --shapes is a source's
+    per_class: int = Field(1000, ge=10, le=100_000)  # scenes, drawn objects and COCO objects
+    size: int = Field(64, ge=8, le=MAX_SIZE)
+    object_scale: float = Field(1.0, ge=0.1, le=1)  # side of the object's picture in the frame
+
+    data_seed: int = 7
+    p_co: Annotated[tuple[Probability, ...], Field(min_length=1)] | None = None  # by environment
+    p_co_means: Literal["forced", "matching"] = "forced"  # "matching": p_co is P(b = y) itself
+    graded_p_co: tuple[Probability, ...] = (0.15, 0.3, 0.45, 0.6)
+    train_size: int | None = Field(None, ge=1, le=MOST_IMAGES)  # all environments together
+    train_share: float = Field(1.0, gt=0, le=1)  # of each class's training objects
+    full_disambiguation: bool = False
+    noise: float = Field(1.0, ge=0)  # on synthetic's causal block
+
+    correlation: str | None = None  # "full" or "semi"; for diagvib, one of its studies
+    class_count: int | None = Field(None, ge=2)
+    val_size: int | None = Field(None, ge=1, le=MOST_IMAGES)
+    test_size: int | None = Field(None, ge=1, le=MOST_IMAGES)
+    keep_lightness: bool = False  # when color-fruit recolours
+    predict: Factor = "shape"
+    cue: Factor = "hue"
+    draw: int = Field(0, ge=0, le=4)
+
+    @field_validator("exclude", "p_co", "graded_p_co", mode="before")
+    @classmethod
+    def _listed(cls, value: object) -> object:
+        return (value,) if isinstance(value, str | int | float) else value

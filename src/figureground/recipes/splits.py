@@ -1,13 +1,15 @@
 """What every recipe's split offers beyond the training contract."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import Any, Self
 
 import torch
 from torch import Tensor
 
 from figureground.data.batches import Batch
+from figureground.recipes.material import digest_of
 
 CPU = torch.device("cpu")
 
@@ -19,6 +21,7 @@ class RecipeSplit(ABC):
     labels: Tensor
     backgrounds: Tensor  # the class that each background stands for
     environments: Tensor
+    attributes: Tensor | None = None
     device: torch.device = CPU
 
     def __len__(self) -> int:
@@ -30,19 +33,31 @@ class RecipeSplit(ABC):
 
     def batch(self, rows: Tensor, with_masks: bool = False) -> Batch:
         rows = rows.cpu()
-        images, masks = self._compose(rows)
-        classes = torch.stack([self.labels[rows], self.backgrounds[rows]])
-        labels, backgrounds = classes.to(self.device, non_blocking=True)
-        return Batch(images, masks if with_masks else None, labels, backgrounds)
+        images, masks = self._compose(rows, with_masks)
+        columns = self.labels, self.backgrounds, self.attributes
+        classes = torch.stack([column[rows] for column in columns if column is not None])
+        labels, backgrounds, *rest = classes.to(self.device, non_blocking=True)
+        attributes = rest[0] if rest else None
+        return Batch(images, masks if with_masks else None, labels, backgrounds, None, attributes)
 
     @abstractmethod
-    def _compose(self, rows: Tensor) -> tuple[Tensor, Tensor]:
-        """The images and their masks."""
+    def _compose(self, rows: Tensor, with_masks: bool) -> tuple[Tensor, Tensor | None]:
+        """The images, and their masks at least where those are known and asked for."""
 
-    @abstractmethod
-    def bare_backgrounds(self, rows: Tensor) -> Tensor:
-        """These rows' images without their objects."""
+    def bare_backgrounds(self, rows: Tensor) -> Tensor | None:
+        """These rows' images without their objects, where that is known."""
+        return None
 
     @abstractmethod
     def groups(self) -> list[str]:
         """The object that each row shows."""
+
+
+def labelled_digest(splits: Mapping[str, Any], classes: list[str], attributes: list[str]) -> str:
+    """Of splits that each have a `digest` of their pixels."""
+    tables = (
+        table
+        for split in splits.values()
+        for table in (split.digest, split.labels, split.attributes)
+    )
+    return digest_of(list(splits), classes, attributes, *tables)

@@ -41,14 +41,14 @@ class SyntheticSplit(RecipeSplit):
     def to(self, device: torch.device) -> Self:
         return replace(super().to(device), pixels=self.pixels.to(device))
 
-    def _compose(self, rows: Tensor) -> tuple[Tensor, Tensor]:
+    def _compose(self, rows: Tensor, with_masks: bool) -> tuple[Tensor, Tensor]:
         pixels = self.pixels[rows]
         masks = torch.zeros_like(pixels)
         masks[:, :, 0] = 1
         return pixels.repeat(1, 3, 1, 1), masks
 
     def bare_backgrounds(self, rows: Tensor) -> Tensor:
-        images, masks = self._compose(rows)
+        images, masks = self._compose(rows, with_masks=True)
         return images.masked_fill(masks.bool(), ZERO)
 
     def groups(self) -> list[str]:

@@ -5,7 +5,7 @@ import math
 import torch
 from torch import Tensor
 
-from figureground.imaging.draw.dice import Dice, Value
+from figureground.imaging.draw.dice import Dice, Span, Value
 from figureground.imaging.draw.shapes import Plane, overlap
 
 OUTLINE = 0.008  # of the frame's width
@@ -93,8 +93,10 @@ class Figure(Canvas):
     One that stands on the ground has its `foot` that far below its middle.
     """
 
-    def __init__(self, size: int, dice: Dice, tilt: float, foot: float | None) -> None:
-        reach, stretch = dice(0.22, 0.32), dice(-0.1, 0.1).exp()
+    def __init__(
+        self, size: int, dice: Dice, tilt: float, foot: float | None, reaches: Span = (0.22, 0.32)
+    ) -> None:
+        reach, stretch = dice(*reaches), dice(-0.1, 0.1).exp()
         room = 0.5 - reach * 1.25
         x, y = (0.5 + dice(-0.85, 0.85) * room for _ in range(2))
         if foot is not None:

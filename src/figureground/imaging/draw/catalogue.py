@@ -40,7 +40,7 @@ _SCENES = {kind.scene.__name__: kind.scene for kind in _KINDS}
 USUAL_SCENES = dict(zip(_OBJECTS, _SCENES, strict=True))
 
 
-def _dice(
+def batches_of_dice(
     name: str, count: int, size: int, seed: int, device: torch.device | str
 ) -> Iterator[Dice]:
     random, step = random_stream(seed, "draw", name), max(1, PIXELS_AT_ONCE // size**2)
@@ -54,7 +54,7 @@ def draw_objects(
 ) -> Iterator[tuple[Tensor, Tensor]]:
     """Batches of images, each over an unrelated backdrop, and their soft masks."""
     kind = _OBJECTS[name]
-    for dice in _dice(name, count, size, seed, device):
+    for dice in batches_of_dice(name, count, size, seed, device):
         figure = Figure(size, dice, kind.tilt, kind.foot)
         kind.figure(figure)
         images, masks = figure.finish()
@@ -65,7 +65,7 @@ def draw_scenes(
     name: str, count: int, size: int, seed: int, device: torch.device | str = "cpu"
 ) -> Iterator[Tensor]:
     """Batches of scenes."""
-    for dice in _dice(name, count, size, seed, device):
+    for dice in batches_of_dice(name, count, size, seed, device):
         scene = Scene(size, dice)
         _SCENES[name](scene)
         yield scene.image.clamp_(0, 1)
