@@ -62,7 +62,7 @@ def _halve_chroma(levels: Tensor, luma: Tensor) -> Tensor:
 
 
 def _quantise(planes: Tensor, table: tuple[tuple[int, ...], ...], quality: int) -> Tensor:
-    """Transform 8×8 blocks, round to the table's steps, and transform back.
+    """Transform 8×8 blocks, round to the table's steps, and transform back, overwriting them.
 
     Every product is of whole numbers and multiples of 2⁻¹⁰, so it is exact in float32 whichever
     algorithm the batch size selects.
@@ -74,10 +74,12 @@ def _quantise(planes: Tensor, table: tuple[tuple[int, ...], ...], quality: int) 
     steps, per_step = _steps(table, quality, width, planes.device)
     bands = planes.view(-1, 8, width)
     down = basis.expand(len(bands), 8, 8)
-    spectrum = (torch.bmm(down, bands).round_().view(-1, 16) @ paired.T).view_as(bands)
-    spectrum.mul_(per_step).round_().mul_(steps)
-    bands = torch.bmm(down.mT, (spectrum.view(-1, 16) @ paired).round_().view_as(bands))
-    return bands.mul_(1 / 8).round_().clamp_(-128, 127).view_as(planes)
+    halfway = torch.bmm(down, bands).round_().view(-1, 16)
+    pairs = torch.mm(halfway, paired.T, out=planes.view(-1, 16))
+    bands.mul_(per_step).round_().mul_(steps)
+    torch.mm(pairs, paired, out=halfway).round_()
+    torch.bmm((basis.T / 8).expand_as(down), halfway.view_as(bands), out=bands)
+    return planes.round_().clamp_(-128, 127)
 
 
 @lru_cache
@@ -103,10 +105,11 @@ def _steps(
 
 def _double(planes: Tensor) -> Tensor:
     """Enlarge twofold with the triangle filter."""
-    for _ in range(2):
-        planes = planes.mT
-        planes = mix_rows(planes, *_triangle_taps(planes.shape[2], planes.device))
-    return planes
+    padded = torch.cat([planes[..., :1], planes, planes[..., -1:]], -1)
+    even, odd = (planes.lerp(beside, 0.25) for beside in (padded[..., :-2], padded[..., 2:]))
+    # Forming complex numbers interleaves several times faster than stacking does.
+    wide = torch.view_as_real(torch.complex(even, odd)).flatten(-2)
+    return mix_rows(wide, *_triangle_taps(planes.shape[2], planes.device))
 
 
 @lru_cache(maxsize=16)
