@@ -18,6 +18,14 @@ def fix(
     data: Annotated[str, Argument(help="Training images: class folders, CSV, COCO or a recipe.")],
     masks: options.Masks = None,
     out: options.Out = None,
+    ignore: Annotated[
+        list[str] | None,
+        Option(
+            metavar="background|colour",
+            help="What the model must stop relying on. Repeatable.",
+            show_default="background",
+        ),
+    ] = None,
     test: Annotated[
         str | None,
         Option(metavar="DATA", help="Images to audit on.", show_default="a part of DATA"),
@@ -56,7 +64,7 @@ def fix(
     mean: Annotated[str | None, model_option("mean")] = None,
     std: Annotated[str | None, model_option("std")] = None,
 ) -> None:
-    """Repair a copy of a model so that it reads the object first, and audit before and after."""
+    """Repair a copy of a model that relies on background or colour, and audit before and after."""
     framing = dict(zip(("size", "crop", "mean", "std"), (size, crop, mean, std), strict=True))
     parsed = {name: read_value(name, text) for name, text in framing.items()}
     from figureground.report.fix_page import print_fix
@@ -65,6 +73,7 @@ def fix(
     result = run_fix(
         model,
         data,
+        ignore=ignore or "background",
         test=test,
         test_masks=test_masks,
         finetune=finetune,

@@ -18,6 +18,7 @@ class Dial(nn.Module):
     prior: Tensor
     temperatures: Tensor  # of the object head and the scene head
     scene_classes: Tensor
+    turns = True  # false in a model with no scene to weigh, which has only the temperature of it
 
     def __init__(self, scenes: int, scene_classes: Tensor | None = None) -> None:
         super().__init__()
@@ -46,7 +47,8 @@ def fuse(beliefs: Tensor, ratios: Tensor, context: Tensor | float) -> Tensor:
 
 
 def find_dial(network: nn.Module) -> Dial | None:
-    return next((part for part in network.modules() if isinstance(part, Dial)), None)
+    dial = next((part for part in network.modules() if isinstance(part, Dial)), None)
+    return dial if dial is not None and dial.turns else None
 
 
 def likeliest_context(beliefs: Tensor, ratios: Tensor) -> float:

@@ -7,7 +7,10 @@ from pydantic import BaseModel, ConfigDict
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+from figureground.imaging.colour import one_hue
 from figureground.models.dial import Dial
+
+Cue = Literal["background", "colour"]
 
 UNTOUCHED = -1
 LEAST_BELIEF = -30.0  # in log-probability; the original's certainties must stay open to repair
@@ -34,6 +37,7 @@ class Layout(BaseModel):
     scene_of_cell: list[int]
     scenes: list[str]
     named: bool = True
+    ignores: list[Cue] = ["background"]
     # The original's own, which the backbone applies.
     mean: list[float]
     std: list[float]
@@ -74,6 +78,7 @@ class Repaired(nn.Module):
 
     The heads only share out afresh the probability that the original gave to the data's classes
     together. Every other output keeps its probability, and a cell's outputs keep their ratios.
+    Where colour is ignored, the heads read the image with its hue taken out.
     """
 
     centre: Tensor
@@ -87,6 +92,7 @@ class Repaired(nn.Module):
         cells = len(layout.scene_of_cell)
         # First, so that it is the dial that is found, even if the original has one too.
         self.dial = Dial(len(layout.scenes), torch.tensor(layout.scene_of_cell))
+        self.dial.turns = "background" in layout.ignores
         self.widths = [each.channels * (1 + each.spatial) for each in layout.layers] or [cells]
         width = sum(self.widths)
         self.object_head = Head(width, cells, on_original=True)
@@ -117,9 +123,19 @@ class Repaired(nn.Module):
         """The original's log-probabilities, among the cells alone."""
         return self._of_cells(logits).log_softmax(1).clamp_min(LEAST_BELIEF)
 
+    def read(self, images: Tensor) -> list[Tensor]:
+        """The backbone's logits and maps, on the view of the images that the heads learn from."""
+        view = one_hue(images) if "colour" in self.layout.ignores else images
+        return self.backbone(view.contiguous())
+
     def sense(self, images: Tensor) -> tuple[Tensor, Tensor]:
         """The original's logits, and the pooled features that both heads read."""
-        return self.pool(*self.backbone(images.contiguous()))
+        logits, features = self.pool(*self.read(images))
+        if "colour" in self.layout.ignores and len(self.members) < len(self.cell_of_output):
+            # Outputs that nothing here teaches would suffer without colour, so they keep it.
+            in_colour = self.backbone(images.contiguous())[0].float()
+            logits = self.share_out(in_colour, self._of_cells(logits))
+        return logits, features
 
     def pool(self, logits: Tensor, *maps: Tensor) -> tuple[Tensor, Tensor]:
         stages = zip(self.finders, self.layers.values(), maps, strict=True)

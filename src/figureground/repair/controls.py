@@ -41,7 +41,10 @@ def _last_layer(network: Repaired, name: str, right: Tensor) -> Lesson:
 
 
 def fit_controls(refit: Refit) -> tuple[list[Control], list[Trial]]:
-    """A plain refit; and with background labels, DFR on training and on validation images."""
+    """A plain refit; and with background labels, DFR on training and on validation images.
+
+    Where colour is ignored they too see no hue, and one more control changes nothing else.
+    """
     network, material = refit.reader.network, refit.material
     seed = derive_seed(material.seed, "controls")
     held = material.untouched(True, refit.views)
@@ -51,8 +54,10 @@ def fit_controls(refit: Refit) -> tuple[list[Control], list[Trial]]:
     lesson = _last_layer(network, "refit", refit.right)
     head, trials = lesson.choose(training, [validation], seed)
     controls = [Control(lesson.name, lesson, head)]
+    if material.retones:
+        controls.insert(0, Control("no_hue", lesson, lesson.blank))
     records = material.frames.records
-    if len({record.background for record in records} - {None}) < 2:
+    if material.donors is None or len({record.background for record in records} - {None}) < 2:
         return controls, trials
 
     lesson = _last_layer(network, "dfr_train", refit.right)

@@ -45,7 +45,7 @@ class Reader:
             for places in views.chunks() if finders else ():
                 batches = (x(places).split(self.batch_size) for x in (views.images, views.masks))
                 for images, masks in zip(*batches, strict=True):
-                    _, *maps = self.network.backbone(images.contiguous())
+                    _, *maps = self.network.read(images)
                     for n in finders:
                         cover = F.adaptive_avg_pool2d(masks, maps[n].shape[2:])
                         # Centred, lest a large mean drown the variation in float32.
@@ -76,7 +76,7 @@ class Reader:
             for places in views.chunks():
                 for images in views.images(places).split(self.batch_size):
                     with torch.autocast(device.type, STORED, rough and has_bf16(device)):
-                        outputs = network.backbone(images.contiguous())
+                        outputs = network.read(images)
                     logits, pooled = network.pool(*outputs)
                     if not (logits.isfinite().all() and pooled.isfinite().all()):
                         raise InputError(

@@ -1,7 +1,6 @@
 """Training every weight of a repaired network, on the one training loop."""
 
 import copy
-import tempfile
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,7 +12,6 @@ from pydantic import PrivateAttr
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from figureground.core.files import cache_folder
 from figureground.data.batches import Batch, Benchmark
 from figureground.methods.base import Learner, Method, MethodSettings
 from figureground.models.networks import Architecture
@@ -130,8 +128,13 @@ class _Job(Job):
         return given
 
 
-def finetune(refit: Refit, classes: list[str], settings: Settings) -> tuple[Repaired, History]:
-    """Trains `refit`'s network in place. Returns a copy of it as it was, and the log."""
+def finetune(
+    refit: Refit, classes: list[str], settings: Settings, checkpoints: Path
+) -> tuple[Repaired, History]:
+    """Trains `refit`'s network in place, going on from any checkpoint in that folder.
+
+    Returns a copy of the network as it was, and the log.
+    """
     network, material = refit.reader.network, refit.material
     frozen = copy.deepcopy(network)
     training = [material.for_training(settings.steps * settings.batch_size, "fine-tuning")]
@@ -146,7 +149,6 @@ def finetune(refit: Refit, classes: list[str], settings: Settings) -> tuple[Repa
     )
     student = _Student(network, frozen, refit.right)
     job = _Job(benchmark, FineTuning, MethodSettings(), settings, material.device, student)
-    with tempfile.TemporaryDirectory(dir=cache_folder()) as checkpoints:
-        history = fit(job, Path(checkpoints)).history
+    history = fit(job, checkpoints).history
     network.zero_grad()
     return frozen, history

@@ -12,7 +12,7 @@ from figureground.core.progress import note
 from figureground.core.seeds import derive_seed
 from figureground.methods.calibration import Heard, accuracy_curve, calibrate
 from figureground.models.classifier import Classifier
-from figureground.models.repaired import UNTOUCHED, Layer, Layout, Repaired
+from figureground.models.repaired import UNTOUCHED, Cue, Layer, Layout, Repaired
 from figureground.repair.features import Cache, Reader
 from figureground.repair.heads import Lesson, Trial
 from figureground.repair.views import Material
@@ -31,6 +31,7 @@ def lay_out(
     layers: Sequence[str],
     outputs: list[list[int]],
     material: Material,
+    ignores: Sequence[Cue],
 ) -> tuple[Layout, Tensor]:
     """The repaired network's layout, and for each label the cells that are right."""
     owners: list[tuple[int, ...]] = [() for _ in classifier.classes]
@@ -38,6 +39,12 @@ def lay_out(
         for output in outputs[label]:
             owners[output] += (label,)
     cells = {labels: cell for cell, labels in enumerate(filter(None, dict.fromkeys(owners)))}
+    donors = material.donors
+    if len(cells) < 2 and donors is None:
+        raise InputError(
+            "A repair needs training images in two classes that the model tells apart. Check "
+            "--class-map."
+        )
     if len(cells) < 2:
         raise InputError(
             "A repair needs training images with usable masks (not missing, empty, full or "
@@ -55,8 +62,9 @@ def lay_out(
             for name, each in zip(layers, maps, strict=True)
         ],
         cell_of_output=[cells.get(labels, UNTOUCHED) for labels in owners],
-        scene_of_cell=[int(material.donors.own_classes[labels[0]]) for labels in cells],
-        scenes=material.donors.names,
+        scene_of_cell=[int(donors.own_classes[labels[0]]) if donors else 0 for labels in cells],
+        scenes=donors.names if donors else ["any"],
+        ignores=list(ignores),
         named=classifier.named,
         mean=classifier.mean.flatten().tolist(),
         std=classifier.std.flatten().tolist(),
@@ -83,15 +91,16 @@ class Refit:
     def validation(self) -> tuple[Cache, Cache]:
         fewest, most = VALIDATION_VIEWS
         count = min(max(self.views // 20, fewest), most)
+        clear, unclear = self.material.swapped(count), self.material.ambiguous(count)
         return (
-            self.reader.read(self.material.swapped(count), "Validating on random scenes"),
-            self.reader.read(self.material.ambiguous(count), "Validating on unclear objects"),
+            self.reader.read(clear, "Validating on edited images"),
+            self.reader.read(unclear, "Validating in the usual scenes"),
         )
 
     def fit_heads(self) -> tuple[list[Trial], list[float]]:
         """Returns each penalty tried, and the validation score at each setting of the dial."""
         network, material = self.reader.network, self.material
-        self.reader.fit_finders(material.for_training(min(FINDER_VIEWS, self.views), "finders"))
+        self.reader.fit_finders(material.for_finders(min(FINDER_VIEWS, self.views)))
         validation = self.validation()
         cache = self.reader.read(material.for_training(self.views), "Reading remixed images", True)
         note("Fitting the heads.")
@@ -106,14 +115,16 @@ class Refit:
             "object", network.object_head, network.standardise, lambda c: self.right[c.labels]
         )
         network.object_head, trials = objects.choose(cache, validation, seed)
-        network.scene_head, more = Lesson(
-            "scene",
-            network.scene_head,
-            network.standardise,
-            lambda c: one_hot(c.scenes, scenes) > 0,
-        ).choose(cache, validation, seed)
+        if network.dial.turns:
+            network.scene_head, more = Lesson(
+                "scene",
+                network.scene_head,
+                network.standardise,
+                lambda c: one_hot(c.scenes, scenes) > 0,
+            ).choose(cache, validation, seed)
+            trials += more
         network.dial.prior.copy_(cache.scenes.bincount(minlength=scenes) / len(cache))
-        return [*trials, *more], self.set_dial(validation)
+        return trials, self.set_dial(validation)
 
     @torch.no_grad()
     def set_dial(self, validation: tuple[Cache, Cache]) -> list[float]:

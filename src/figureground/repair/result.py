@@ -6,6 +6,7 @@ from pydantic import BaseModel
 
 from figureground.measure.intervals import Estimate
 from figureground.measure.result import Estimates, Subgroup
+from figureground.models.repaired import Cue
 
 Outcome = Literal["better", "trade", "no_better", "worse", "unknown"]
 
@@ -19,7 +20,7 @@ class WorstClass(BaseModel):
 
 
 class Standing(BaseModel):
-    """One model's figures: three accuracies by condition, and `colour` reliance."""
+    """One model's figures: four accuracies by condition, and `colour` reliance."""
 
     figures: Estimates
     change: Estimates  # from the original model; also has `trade_off_mean`
@@ -34,17 +35,20 @@ class Setting(Standing):
 class Fix(BaseModel):
     format: int = 1
     outcome: Outcome
+    ignore: list[Cue] = ["background"]
     model: str
     data: str
     test: str
     images: int
-    context: float
+    whole_frames: bool = False  # for want of masks, `recoloured` turned the hue of the whole image
+    context: float | None  # none without a dial
     context_chosen: bool  # on validation images, and not by the user
     finetuned: bool
     before: Standing
     after: Standing
     controls: dict[str, Standing]
-    lead_over_controls: Estimates  # in the mean of the trade-off's two accuracies
+    lead_over_controls: Estimates  # in the mean of the accuracies that the repair aims at
+    lead_over_original: Estimate | None = None  # in that same mean
     curve: list[Setting]
     warnings: list[str]
     notes: list[str]

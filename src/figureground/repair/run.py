@@ -4,14 +4,15 @@ import csv
 import io
 from collections.abc import Sequence
 from dataclasses import asdict, astuple, dataclass, fields
-from typing import Any
+from pathlib import Path
+from typing import Any, get_args
 
 from pydantic import BaseModel, ConfigDict, Field
 
 from figureground.core.errors import InputError, some_of
 from figureground.core.progress import note
 from figureground.models.classifier import Classifier
-from figureground.models.repaired import UNTOUCHED, Repaired
+from figureground.models.repaired import UNTOUCHED, Cue, Repaired
 from figureground.models.repaired_backbone import freeze
 from figureground.repair.controls import Control, fit_controls
 from figureground.repair.features import Reader
@@ -23,10 +24,20 @@ from figureground.training.isolation import isolated
 from figureground.training.settings import Settings, checked
 
 
+def cues_of(ignore: str | Sequence[str]) -> tuple[Cue, ...]:
+    """What `--ignore` names, in any order or spelling, one by one or with commas."""
+    text = ignore if isinstance(ignore, str) else ",".join(map(str, ignore))
+    words = {word.strip().lower().replace("color", "colour") for word in text.split(",")}
+    if not words <= set(get_args(Cue)):
+        raise InputError(f"--ignore takes background, colour or both, not {text!r}.")
+    return tuple(cue for cue in get_args(Cue) if cue in words)
+
+
 class Options(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
 
     seed: int = 0
+    ignore: tuple[Cue, ...] = Field(("background",), repr=False)
     finetune: bool = False
     views: int | None = Field(None, ge=16)
     context: float | None = Field(None, ge=0, le=1)
@@ -35,6 +46,9 @@ class Options(BaseModel):
     lr: float | None = None
 
     def training(self) -> Settings | None:
+        """Also refuses the options that would have no effect."""
+        if self.context is not None and "background" not in self.ignore:
+            raise InputError("--context weighs the scene, so it needs --ignore background too.")
         given = self.model_dump(include={"seed", "steps", "lr", "batch_size"}, exclude_none=True)
         if self.finetune:
             return checked(Settings, DEFAULTS | given, "fix")
@@ -73,9 +87,15 @@ def _limits(network: Repaired, material: Material, classes: list[str], tuned: bo
             "led only narrowly can still be overtaken by a class of the data."
         )
         notes.append(f"{others:,} of the model's outputs have no training images here. {kept}")
+    if material.retones and len(network.members) < len(network.cell_of_output):
+        notes.append(
+            "Colour no longer decides among the data's classes, but the model's other outputs "
+            "still see it. So the repaired model runs the network twice on each image."
+        )
     if left := sorted(set(material.labels.tolist()) - set(material.taught.tolist())):
         names = some_of([classes[label] for label in left])
-        notes.append(f"Not repaired, for want of a training image with a usable mask: {names}.")
+        usable = " with a usable mask" if material.donors else ""
+        notes.append(f"Not repaired, for want of a training image{usable}: {names}.")
     return notes
 
 
@@ -87,22 +107,27 @@ def repair(
     classes: list[str],
     options: Options,
     batch_size: int,
+    checkpoints: Path,
 ) -> Repair:
-    """`outputs` are the right ones for each of the data's `classes`."""
+    """`outputs` are the right ones for each of the data's `classes`.
+
+    Fine-tuning keeps its progress in the folder `checkpoints`.
+    """
     note(f"Taking a frozen copy of {classifier.name!r}.")
     with isolated(material.device):
         backbone, untraced = freeze(classifier, layers)
-        layout, right = lay_out(classifier, backbone, layers, outputs, material)
+        layout, right = lay_out(classifier, backbone, layers, outputs, material, options.ignore)
         frozen = network = Repaired(layout, backbone).to(material.device).eval()
         views = count_views(network, material, options.views)
         refit = Refit(Reader(network, batch_size), material, right, views)
         trials, scores = refit.fit_heads()
         controls, more = fit_controls(refit)
         notes = _limits(network, material, classes, options.finetune)
-        settings = options.model_dump() | {"views": views, "remix": TRAINING.model_dump()}
+        settings = options.model_dump(mode="json") | {"views": views}
+        settings["remix"] = TRAINING.model_dump() if material.donors else None
         results: dict[str, Any] = {}
         if training := options.training():
-            frozen, history = finetune(refit, classes, training)
+            frozen, history = finetune(refit, classes, training, checkpoints)
             settings["training"] = training.model_dump()
             results = {"val_score_frozen": max(scores), "log": list(map(asdict, history.entries))}
             scores = refit.set_dial(refit.validation())
@@ -115,6 +140,10 @@ def repair(
         )
     if options.context is not None:
         network.dial.context.fill_(options.context)
-    results |= {"context": round(float(network.dial.context), 6), "val_score_by_context": scores}
+    if network.dial.turns:
+        results["context"] = round(float(network.dial.context), 6)
+        results["val_score_by_context"] = scores
+    else:
+        results["val_score"] = max(scores)
     network.requires_grad_(False)
     return Repair(network, frozen, controls, settings, results, _as_csv(trials + more), notes)

@@ -12,6 +12,7 @@ from figureground.repair.result import Fix
 from figureground.report import fix_wording, wording
 from figureground.report.comparison_wording import signed
 from figureground.report.disagreements import Disagreement
+from figureground.report.gallery import Case
 from figureground.report.page import comparison_page
 from figureground.report.terminal import plain_text
 
@@ -19,9 +20,14 @@ STYLES = {"better": "bold green", "worse": "bold red"}
 
 
 def fix_page(
-    fix: Fix, compared: Compared, audits: Sequence[Audit], disagreements: Sequence[Disagreement]
+    fix: Fix,
+    compared: Compared,
+    audits: Sequence[Audit],
+    disagreements: Sequence[Disagreement],
+    views: Sequence[Case],
 ) -> str:
-    return comparison_page(compared, audits, disagreements, "fix.html", fix=fix, said=fix_wording)
+    own = {"fix": fix, "said": fix_wording, "views": views}
+    return comparison_page(compared, audits, disagreements, "fix.html", **own)
 
 
 def _figures(fix: Fix) -> Table:
@@ -32,12 +38,12 @@ def _figures(fix: Fix) -> Table:
     standings = fix.before, fix.after, fix.controls["refit"]
 
     def row(title: str, figures: list[Estimate | None], change: Estimate | None) -> None:
-        show = wording.points if title == fix_wording.COSTS["colour"] else wording.percent
+        show = wording.points if title == fix_wording.TITLES["colour"] else wording.percent
         before, after, refit = (show(found.value if found else None) for found in figures)
         gain = (signed(change.value), wording.interval(change)) if change else ("", "")
         table.add_row(title, before, after, *gain, refit)
 
-    for name, title in (fix_wording.GAINS | fix_wording.COSTS).items():
+    for name, title in (fix_wording.gains(fix) | fix_wording.costs(fix)).items():
         row(title, [each.figures[name] for each in standings], fix.after.change[name])
     row("Worst class, untouched", [each.worst_class.accuracy for each in standings], None)
     return table
@@ -54,9 +60,11 @@ def print_fix(fix: Fix) -> None:
     )
     console.print("", _figures(fix), "", sep="\n")
     how = "chosen on validation images" if fix.context_chosen else "as given"
+    dial = "" if fix.context is None else f" The dial is at {fix.context:g}, {how}."
     lines = [
-        f"{fix.images:,} test images. The dial is at {fix.context:g}, {how}.",
-        f"Controls, by the mean of the first two rows. {fix_wording.against_controls(fix)}",
+        f"{fix.images:,} test images.{dial}",
+        f"Controls, by {fix_wording.aim(fix)}. {fix_wording.against_controls(fix)}",
+        *[fix_wording.HUE_FREE] * ("colour" in fix.ignore),
         *(f"Note: {note}" for note in fix.notes),
     ]
     for line in lines:

@@ -1,9 +1,10 @@
 """What a repair gained and cost, in the plain words that the page and the terminal share."""
 
-from figureground.measure.comparison import direction
+from figureground.measure.comparison import TRADE_OFF, direction
+from figureground.repair.assessment import aims
 from figureground.repair.result import Fix
 from figureground.report import wording
-from figureground.report.comparison_wording import WHERE
+from figureground.report.comparison_wording import WHERE as AUDITED
 
 HEADLINES = {
     "better": "The repair helps, at no clear cost",
@@ -13,12 +14,21 @@ HEADLINES = {
     "unknown": "This audit cannot tell whether the repair helps",
 }
 TONES = {"better": "right", "worse": "wrong"}
-GAINS = {
+WHERE = {"recoloured": "on recoloured images"} | AUDITED
+TITLES = {
+    "recoloured": "Recoloured",
     "background_invariance": "On a random background",
     "object_disambiguation": "Object hard to see",
+    "original": "Untouched images",
+    "colour": "Colour reliance, in points",
 }
-COSTS = {"original": "Untouched images", "colour": "Colour reliance, in points"}
+HUE_FREE = (
+    "The repair cannot see hue, so turning it changes next to nothing: judge it by its accuracy, "
+    "best on photographs whose colours really differ. Colour is sometimes the true cue, as for "
+    "ripeness or a traffic light. Where it is, keep the original."
+)
 CONTROLS = {
+    "no_hue": "Hue taken out, with no refit",
     "refit": "Plain refit of the head",
     "dfr_train": "DFR, on training images",
     "dfr_val": "DFR, on validation images",
@@ -29,13 +39,35 @@ def headline(fix: Fix) -> str:
     return HEADLINES[fix.outcome]
 
 
+def gains(fix: Fix) -> dict[str, str]:
+    """The figures that this repair aims at, and their titles."""
+    names = aims(fix.ignore)
+    if "colour" in fix.ignore:
+        names.insert(1, "colour")
+    return {name: TITLES[name] for name in names}
+
+
+def costs(fix: Fix) -> dict[str, str]:
+    names = ["original", *(() if fix.whole_frames else TRADE_OFF), "colour"]
+    return {name: TITLES[name] for name in names if name not in gains(fix)}
+
+
+def aim(fix: Fix) -> str:
+    """The figure by which the repair is set against its controls."""
+    if "colour" not in fix.ignore:
+        return "the mean of the first two rows"
+    return (
+        "recoloured accuracy" if fix.context is None else "the mean of the first three accuracies"
+    )
+
+
 def changes(fix: Fix) -> str:
     clauses = [
         f"{'up' if change.value > 0 else 'down'} {wording.points(abs(change.value))} points {where}"
         if direction(change)
         else f"not clearly changed {where}"
         for condition, where in WHERE.items()
-        if (change := fix.after.change[condition])
+        if condition in gains(fix) | costs(fix) and (change := fix.after.change[condition])
     ]
     sentences = [f"Accuracy is {', '.join(clauses)}."]
     worst, colour = fix.after.worst_class, fix.after.change["colour"]
@@ -59,12 +91,16 @@ def against_controls(fix: Fix) -> str:
 
 def advice(fix: Fix) -> str:
     other = "more images" if fix.finetuned else "--finetune, or more images"
+    cues = " or ".join(f"{cue}s" for cue in fix.ignore)
+    dial = "" if fix.context is None else " The dial shifts the balance, with no retraining."
+    check = (
+        "Colour may be the true cue. If not," if fix.context is None else "Check the masks, then"
+    )
     return {
         "better": "",
-        "trade": "Use it if backgrounds will differ from those in training. The dial shifts the "
-        "balance, with no retraining.",
+        "trade": f"Use it if {cues} will differ from those in training.{dial}",
         "no_better": f"Keep the original. Any gain is too small to show in {fix.images:,} test "
         f"images; {other}, may do better.",
-        "worse": f"Keep the original. Check the masks, then try {other}.",
+        "worse": f"Keep the original. {check} try {other}.",
         "unknown": "Keep the original until the warning here is dealt with.",
     }[fix.outcome]

@@ -43,7 +43,7 @@ class Gallery:
     masks: dict[str, list[Case]] = field(default_factory=dict)  # by fault; "" has sound ones
 
 
-def _data_uri(image: Tensor) -> str:
+def data_uri(image: Tensor) -> str:
     picture = Image.fromarray(to_bytes(image).permute(1, 2, 0).cpu().numpy())
     picture.thumbnail((LARGEST_SIDE, LARGEST_SIDE))
     encoded = io.BytesIO()
@@ -72,7 +72,7 @@ def replay(measured: Measured, row: int, conditions: tuple[str, ...]) -> Case:
     outcomes = measured.outcomes
     pictures = [
         Picture(
-            source=_data_uri(images[0]),
+            source=data_uri(images[0]),
             condition=condition,
             detail=_detail(measured, condition, row),
             prediction=measured.answer_names[outcomes.answers[condition][row]],
@@ -87,7 +87,7 @@ def _show_mask(measured: Measured, row: int) -> Case:
     frames = measured.editor.frames
     image, mask = (to_float(table[np.array([row])])[0] for table in (frames.images, frames.masks))
     veil = torch.tensor([0.85, 0.1, 0.75]).view(3, 1, 1)
-    return _case(measured, row, [Picture(_data_uri(image.lerp(veil, 0.6 * (1 - mask))))])
+    return _case(measured, row, [Picture(data_uri(image.lerp(veil, 0.6 * (1 - mask))))])
 
 
 def varied(rows: np.ndarray, priority: np.ndarray, labels: np.ndarray, count: int) -> list[int]:

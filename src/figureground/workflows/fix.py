@@ -3,49 +3,40 @@
 import os
 import re
 from collections.abc import Mapping, Sequence
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
 import torch
 
 from figureground.core.devices import choose_device
-from figureground.core.errors import InputError, some_of
+from figureground.core.errors import InputError
 from figureground.core.files import choose_folder, claim_folder
 from figureground.core.progress import note
 from figureground.core.version import VERSION
 from figureground.data.backgrounds import read_backgrounds
 from figureground.data.example import Data
 from figureground.data.preprocess import Preprocess
-from figureground.measure.comparison import TRADE_OFF, Pair
 from figureground.measure.conditions import Editor
-from figureground.measure.outcomes import Outcomes
-from figureground.measure.verdict import UNSOUND
 from figureground.measure.viewer import default_batch_size
-from figureground.methods.calibration import CONTEXTS
 from figureground.models.classifier import Classifier, evaluating
 from figureground.models.labels import match_labels
 from figureground.models.repaired_backbone import layers_to_read
 from figureground.models.repaired_run import as_classifier, tensors_of
 from figureground.models.run_folder import RunRecord, write_run
-from figureground.repair.assessment import Contest, beyond_reach, judge, standing
-from figureground.repair.result import Fix, Setting, Standing
-from figureground.repair.run import Options, Repair, repair
+from figureground.repair.assessment import WholeFrames
+from figureground.repair.run import Options, cues_of, repair
 from figureground.repair.views import Material
-from figureground.report.comparison_wording import warnings
+from figureground.report.fix_pictures import draw_views
 from figureground.training.settings import checked
 from figureground.workflows.audit import AnyPath, audit
-from figureground.workflows.automatic_masks import with_masks
-from figureground.workflows.comparison import Comparison
-from figureground.workflows.fix_data import Parts, divide, gather, shared_images
+from figureground.workflows.fix_assessment import assess, overlaps
+from figureground.workflows.fix_data import Parts, divide, gather, masks_for
 from figureground.workflows.fix_result import FixResult
+from figureground.workflows.fix_resume import UNFINISHED, resumable
 from figureground.workflows.load_data import AUTO, is_recipe, open_data
 from figureground.workflows.load_model import load_model
 from figureground.workflows.stage import Stage
-
-MISREAD = (
-    "An original that only guesses was probably misread, and a repair would learn around that. "
-    "Check the labels' mapping and the preprocessing in its audit before you use this model."
-)
 
 
 def fix(
@@ -54,6 +45,7 @@ def fix(
     *,
     masks: AnyPath | None = None,
     out: AnyPath | None = None,
+    ignore: str | Sequence[str] = "background",
     test: Any = None,
     test_masks: AnyPath | None = None,
     finetune: bool = False,
@@ -84,9 +76,11 @@ def fix(
 
     `model` may also be an `nn.Module`, which is left as it is, and `data` and `test` a torch
     `Dataset`. `context` sets the repaired model's dial, which validation images choose otherwise.
+    `ignore` is "background", "colour" or a list of both.
     """
     given = {"finetune": finetune, "views": views, "context": context, "steps": steps, "lr": lr}
-    options = checked(Options, given | {"seed": seed, "batch_size": batch_size}, "fix")
+    more = {"ignore": cues_of(ignore), "seed": seed, "batch_size": batch_size}
+    options = checked(Options, given | more, "fix")
     options.training()
     if isinstance(model, str | os.PathLike) and os.fspath(model).lower().endswith(".onnx"):
         raise InputError(
@@ -120,63 +114,65 @@ def fix(
         batch_size = batch_size or default_batch_size(original.size, place)
 
     known = original.usual_backgrounds
-    material, usual, notes = gather(parts.fitting, original.preprocess, known, place, seed)
+    fitting = masks_for(parts.fitting, options, place, masks == AUTO)
+    material, usual, notes = gather(fitting, original.preprocess, known, place, options)
+    added = [each for each in fitting.notes if each not in parts.fitting.notes]
+    notes = [*parts.fitting.notes, *(f"For the repair itself: {each}" for each in added), *notes]
     original.usual_backgrounds = usual
     source = {"name": original.name, "sha256": original.digest(), "label_matching": how}
     levels = original.mean.tolist(), original.std.tolist()
-    shown = material.frames.digest, material.validates.tolist(), material.donors.classes.tolist()
-    job = repr(("fix", source, levels, read, outputs, shown, options, parts.test.name))
+    shown = material.frames.digest, material.validates.tolist(), material.scenes.tolist()
+    colour = options.ignore if material.retones else ()
+    job = repr(("fix", source, levels, read, outputs, shown, options, parts.test.name, *colour))
     name = "-".join(re.findall(r"\w+", original.name))[-100:]
     folder = choose_folder(out, job, default=f"runs/{name}-fixed")
-    tested = with_masks(parts.test, place)
+    tested = masks_for(parts.test, options, place, AUTO in (masks, test_masks))
     scene = Stage(tested, scenery, usual).set_for(original.preprocess, place)
-
-    done = repair(original, read, outputs, material, whole.classes, options, batch_size)
-    record = RunRecord(
-        method="fix",
-        seed=seed,
-        classes=original.classes,
-        network=done.network.layout,
-        preprocess=original.preprocess,
-        usual_backgrounds=usual,
-        settings=done.settings | {"original": source},
-        data=_describe(whole, material),
-        execution={"device": str(place), "batch_size": batch_size},
-        versions={"figureground": VERSION, "torch": str(torch.__version__)},
-        results=done.results,
-        notes=[*original.notes, *done.notes, *notes],
-    )
-    claim_folder(folder, job)
-    write_run(folder, record, tensors_of(done.network), done.log)
-    note(f"Saved the repaired model in {str(folder)!r}. Auditing it beside the original.")
-
-    name = folder.resolve().name
-    repaired = as_classifier(done.network, name, original.preprocess, original.classes, usual)
-    comparison = audit(
-        {"before": original, "after": repaired},
-        tested,
-        class_map=class_map,
-        backgrounds=backgrounds,
-        seed=seed,
-        device=place,
-        batch_size=batch_size,
-        images=images,
-    )
     editor = Editor(scene.frames, scene.donors, place)
-    summary = _assess(done, record, comparison, editor, tested, test_outputs, batch_size)
-    seen = {each.group for each in parts.fitting.records} - {None}
-    if groups := seen & {each.group for each in tested.records}:
-        summary.warnings.append(
-            f"The groups {some_of(sorted(map(str, groups)))} are both in the test and among those "
-            "that the repair was fitted on, which flatters it."
+    if "background" not in options.ignore and scene.checks.sound.mean() < 0.5:
+        editor = WholeFrames.of(editor, seed)
+
+    with resumable(folder, job) if finetune else nullcontext():
+        progress = folder / UNFINISHED
+        done = repair(
+            original, read, outputs, material, whole.classes, options, batch_size, progress
         )
-    if shared := shared_images(material.frames, scene.frames):
-        summary.warnings.append(
-            f"{shared:,} of the {len(scene.frames):,} test images are also among those that the "
-            "repair was fitted on, which flatters it."
+        record = RunRecord(
+            method="fix",
+            seed=seed,
+            classes=original.classes,
+            network=done.network.layout,
+            preprocess=original.preprocess,
+            usual_backgrounds=usual,
+            settings=done.settings | {"original": source},
+            data=_describe(whole, material),
+            execution={"device": str(place), "batch_size": batch_size},
+            versions={"figureground": VERSION, "torch": str(torch.__version__)},
+            results=done.results,
+            notes=[*original.notes, *done.notes, *notes],
         )
-    result = FixResult(folder, repaired.cpu(), summary, comparison)
-    result.write_report()
+        claim_folder(folder, job)
+        write_run(folder, record, tensors_of(done.network), done.log)
+        note(f"Saved the repaired model in {str(folder)!r}. Auditing it beside the original.")
+
+        name = folder.resolve().name
+        repaired = as_classifier(done.network, name, original.preprocess, original.classes, usual)
+        comparison = audit(
+            {"before": original, "after": repaired},
+            tested,
+            class_map=class_map,
+            backgrounds=backgrounds,
+            seed=seed,
+            device=place,
+            batch_size=batch_size,
+            images=images,
+        )
+        summary = assess(done, record, comparison, editor, tested, test_outputs, batch_size)
+        summary.warnings += overlaps(material, editor)
+        pictured = images and "colour" in options.ignore
+        seen = draw_views(editor, comparison[0].outcomes, tested.classes) if pictured else []
+        result = FixResult(folder, repaired.cpu(), summary, comparison, seen)
+        result.write_report()
     return result
 
 
@@ -209,50 +205,3 @@ def _describe(data: Data, material: Material) -> dict[str, Any]:
     held = int(material.validates.sum())
     sizes = {"train": len(material.frames) - held, "val": held}
     return {"name": data.name, "hash": material.frames.digest, "sizes": sizes}
-
-
-def _assess(
-    done: Repair,
-    record: RunRecord,
-    comparison: Comparison,
-    editor: Editor,
-    tested: Data,
-    outputs: list[list[int]],
-    batch_size: int,
-) -> Fix:
-    context = done.results["context"]
-    contexts = sorted({context, *(round(value, 6) for value in CONTEXTS.tolist())})
-    before, after = (result.outcomes for result in comparison)
-    contest = Contest(done.network, contexts, done.frozen, done.controls)
-    replayed = contest.replay(editor, after, outputs, batch_size)
-    rivals = {c.name: own for c, own in zip(done.controls, replayed[len(contexts) :], strict=True)}
-
-    def stand(own: Outcomes) -> Standing:
-        return standing(before, own, editor.frames.records, tested.classes)
-
-    repaired = stand(after)
-    sound = all(result.cause not in UNSOUND for result in comparison)
-    return Fix(
-        outcome=judge(repaired, sound),
-        model=done.network.layout.original,
-        data=record.data["name"],
-        test=tested.name,
-        images=len(before.labels),
-        context=context,
-        context_chosen=done.settings["context"] is None,
-        finetuned=done.settings["finetune"],
-        before=stand(before),
-        after=repaired,
-        controls={name: stand(own) for name, own in rivals.items()},
-        lead_over_controls={n: Pair(own, after).accuracy(*TRADE_OFF) for n, own in rivals.items()},
-        curve=[
-            Setting(context=value, **dict(stand(own)))
-            for value, own in zip(contexts, replayed, strict=False)
-        ],
-        warnings=[
-            *warnings(comparison.summary),
-            *[MISREAD] * (comparison[0].verdict == "broken"),
-            *beyond_reach(after, done.network, record.classes),
-        ],
-        notes=list(dict.fromkeys([*tested.notes, *record.notes])),
-    )

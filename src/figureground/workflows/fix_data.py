@@ -6,11 +6,14 @@ from dataclasses import dataclass, replace
 import numpy as np
 import torch
 
+from figureground.core.cache import Cache
 from figureground.core.errors import InputError
 from figureground.data.example import Data, usual_backgrounds
-from figureground.data.frames import Frames
+from figureground.data.frames import Frames, frame_data
 from figureground.data.preprocess import Preprocess
 from figureground.data.splitting import hold_out
+from figureground.measure.mask_checks import check_masks
+from figureground.repair.run import Options
 from figureground.repair.views import CHUNK, Material
 from figureground.workflows.audit import audited_part
 from figureground.workflows.automatic_masks import with_masks
@@ -63,22 +66,43 @@ def divide(data: Data, test: Data | None, seed: int) -> Parts:
     return Parts(data.keeping(r for r in records if r.split in ("train", "val")), test)
 
 
+def masks_for(data: Data, options: Options, device: torch.device, asked: bool) -> Data:
+    """Colour alone needs none, so unless they are `asked` for, missing masks stay missing."""
+    if asked or "background" in options.ignore:
+        return with_masks(data, device)
+    return replace(data, has_masks=True)
+
+
 def gather(
-    fitting: Data, preprocess: Preprocess, known: dict[str, str], device: torch.device, seed: int
+    fitting: Data,
+    preprocess: Preprocess,
+    known: dict[str, str],
+    device: torch.device,
+    options: Options,
 ) -> tuple[Material, dict[str, str], list[str]]:
-    """The images to remix, each class's usual background, and notes on the data."""
-    notes, fitting = list(fitting.notes), with_masks(fitting, device)
-    notes += [f"For the repair itself: {note}" for note in fitting.notes if note not in notes]
+    """The images to edit, each class's usual background, and notes on any left out."""
     training = [record for record in fitting.records if record.split == "train"]
     usual = usual_backgrounds(training, fitting.classes) | known
-    scene = Stage(fitting, None, usual).set_for(preprocess, device)
-    records = scene.frames.records
-    labels = np.array([record.label for record in records])
-    validates = np.array([record.split == "val" for record in records])
-    material = Material(scene.frames, scene.donors, labels, validates, device, seed)
-    if unread := len(fitting) - len(records):
+    if "background" in options.ignore:
+        scene = Stage(fitting, None, usual).set_for(preprocess, device)
+        frames, sound, donors = scene.frames, scene.checks.sound, scene.donors
+    else:
+        frames = frame_data(fitting, preprocess, cache=Cache())
+        sound, donors = check_masks(frames, device).sound, None
+    material = Material(
+        frames=frames,
+        sound=sound,
+        donors=donors,
+        retones="colour" in options.ignore,
+        labels=np.array([record.label for record in frames.records]),
+        validates=np.array([record.split == "val" for record in frames.records]),
+        device=device,
+        seed=options.seed,
+    )
+    notes = []
+    if unread := len(fitting) - len(frames):
         notes.append(f"{unread:,} training or validation images could not be read.")
-    if unusable := int((~scene.checks.sound).sum()):
+    if unusable := int((~material.editable).sum()):
         notes.append(f"{unusable:,} training or validation images have no usable mask.")
     return material, usual, notes
 

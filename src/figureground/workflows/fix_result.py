@@ -8,6 +8,7 @@ from figureground.models.classifier import Classifier
 from figureground.repair.result import Fix
 from figureground.report.fix_page import fix_page
 from figureground.report.fix_wording import headline
+from figureground.report.gallery import Case
 from figureground.report.page import in_a_frame
 from figureground.workflows.audit_result import AuditResult
 from figureground.workflows.comparison import Comparison
@@ -21,6 +22,7 @@ class FixResult:
     model: Classifier
     summary: Fix
     comparison: Comparison
+    views: list[Case]  # pictures of what a model that ignores colour reads
 
     @property
     def before(self) -> AuditResult:
@@ -36,7 +38,7 @@ class FixResult:
 
     def html(self) -> str:
         found = self.comparison
-        return fix_page(self.summary, found.summary, list(found), found.disagreements)
+        return fix_page(self.summary, found.summary, list(found), found.disagreements, self.views)
 
     def write_report(self) -> None:
         self.comparison.write_into(self.folder, self.html())
