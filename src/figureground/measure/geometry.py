@@ -6,6 +6,7 @@ from torch import Tensor
 from figureground.measure.components import spectrum
 
 EXPLAINED = 0.99
+COLUMNS = 2048
 
 
 class Geometry:
@@ -19,8 +20,8 @@ class Geometry:
         self._backgrounds = backgrounds
         self._seen = 0
         self._centres = torch.empty(0)
-        self._to_axes: Tensor | None = None
-        self._object_variance = self._shared_variance = 0.0
+        self._axes: Tensor | None = None
+        self._object_variance = self._shared_variance = self._background_variance = 0.0
 
     def observe(self, groups: Tensor) -> None:
         centres = groups.mean(1)
@@ -31,19 +32,39 @@ class Geometry:
         self._object_variance += _squares(groups - centres[:, None])
 
     def project(self, groups: Tensor) -> None:
-        if self._to_axes is None:
+        if self._axes is None:
             self._centres -= self._centres.mean(0)
-            variances, vectors = spectrum(self._centres @ self._centres.T)
-            needed = int((variances.cumsum(0) <= EXPLAINED * variances.sum()).sum()) + 1
-            self._to_axes = (vectors[:, :needed] / variances[:needed].sqrt()).to(groups.dtype)
+            self._background_variance = _squares(self._centres)
+            self._axes = _leading_axes(self._centres)
         residuals = (groups - groups.mean(1, keepdim=True)).flatten(0, 1)
-        self._shared_variance += _squares(residuals @ self._centres.T @ self._to_axes)
+        self._shared_variance += _squares(residuals @ self._axes.T)
 
     def factorization(self) -> float | None:
         """None if the object moves the features by no more than rounding does."""
-        if self._object_variance <= 1e-10 * _squares(self._centres) or not self._object_variance:
+        if self._object_variance <= 1e-10 * self._background_variance:
             return None
         return min(1.0, max(0.0, 1 - self._shared_variance / self._object_variance))
+
+
+def factorization(groups: Tensor) -> float | None:
+    """F of features that fit in memory, backgrounds × objects × width."""
+    geometry = Geometry(len(groups))
+    geometry.observe(groups)
+    geometry.project(groups)
+    return geometry.factorization()
+
+
+def _leading_axes(centred: Tensor) -> Tensor:
+    """Axes × width: the fewest that explain enough. Wide rows are overwritten, to save memory."""
+    narrow = centred.shape[1] <= len(centred)
+    variances, vectors = spectrum(centred.T @ centred if narrow else centred @ centred.T)
+    needed = int((variances.cumsum(0) <= EXPLAINED * variances.sum()).sum()) + 1
+    if narrow:
+        return vectors[:, :needed].T.to(centred.dtype)
+    mixtures = (vectors[:, :needed] / variances[:needed].sqrt()).T.to(centred.dtype)
+    for columns in centred.split(COLUMNS, 1):
+        columns[: len(mixtures)] = mixtures @ columns
+    return centred[: len(mixtures)]
 
 
 def _squares(values: Tensor) -> float:

@@ -1,0 +1,146 @@
+"""Many multinomial logistic regressions on one feature matrix, solved together.
+
+Each minimises ½ Σ_j penalty_j ‖W_j‖² + Σ_i weight_i CE_i with a free intercept. A penalty of 1 / C
+gives scikit-learn's optimum for three classes or more, and so it does for two, where scikit-learn's
+single weight vector is the difference of ours, at 2 / C.
+"""
+
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor
+from torch.nn import functional as F
+
+NEWTON_STEPS, CONJUGATE_STEPS, HALVINGS = 100, 100, 30
+TOLERANCE = 1e-5  # of the objective: the last Newton step promised less than this
+ROUNDING = 1e-7  # of one row's loss
+RESIDUAL = 0.03  # conjugate gradients stop at this share of the squared, preconditioned gradient
+
+
+@dataclass(frozen=True)
+class Logistic:
+    weights: Tensor  # problems × classes × (width + 1); the last column is the intercept
+    centre: Tensor
+
+    def logits(self, features: Tensor) -> Tensor:
+        """Problems × rows × classes."""
+        return _design(features, self.centre) @ self.weights.mT
+
+    def predict(self, features: Tensor) -> Tensor:
+        return self.logits(features).argmax(-1)
+
+
+def fit_logistic(
+    features: Tensor,
+    labels: Tensor,
+    row_weights: Tensor | None = None,
+    penalty: Tensor | float = 1.0,
+    start: Logistic | None = None,
+) -> Logistic:
+    """Newton's method, with preconditioned conjugate gradients.
+
+    `row_weights`, problems × rows, says which rows each problem trains on. `penalty` is one
+    number, or broadcasts to problems × width. `start` is a fit of similar problems.
+    """
+    centre = features.mean(0)
+    inputs = _design(features, centre)
+    counted = inputs.new_ones(1, len(inputs)) if row_weights is None else row_weights.to(inputs)
+    penalties = torch.as_tensor(penalty).to(inputs).expand(len(counted), len(centre))
+    penalties = F.pad(penalties, (0, 1))[:, None]
+    targets = F.one_hot(labels.to(inputs.device)).T.contiguous().to(inputs)
+    weights = inputs.new_zeros(len(counted), len(targets), inputs.shape[1])
+    if start is not None:
+        weights.copy_(start.weights)
+
+    unsolved = torch.arange(len(counted), device=inputs.device)
+    for _ in range(NEWTON_STEPS):
+        problems = _Problems(inputs, targets, counted[unsolved, None], penalties[unsolved])
+        weights[unsolved], solved = problems.improve(weights[unsolved])
+        unsolved = unsolved[~solved]
+        if not len(unsolved):
+            break
+    return Logistic(weights, centre)
+
+
+def _design(features: Tensor, centre: Tensor) -> Tensor:
+    return F.pad((features - centre).float(), (0, 1), value=1.0)
+
+
+def _dot(first: Tensor, second: Tensor) -> Tensor:
+    return (first * second).sum((1, 2), keepdim=True)
+
+
+@dataclass(frozen=True)
+class _Problems:
+    """Scores are problems × classes × rows, so that sums over classes vectorise."""
+
+    inputs: Tensor
+    targets: Tensor
+    counted: Tensor
+    penalties: Tensor
+
+    def improve(self, weights: Tensor) -> tuple[Tensor, Tensor]:
+        """The weights after one damped Newton step, and which problems that solves."""
+        scores = weights @ self.inputs.T
+        beliefs = scores.softmax(1)
+        beliefs = F.threshold_(beliefs, 1e-12, 0.0)  # subnormal numbers are very slow
+        gradient = (beliefs - self.targets).mul_(self.counted) @ self.inputs
+        gradient += self.penalties * weights
+        step = self._newton_step(beliefs, gradient)
+
+        objective, promised = self._objective(weights, scores), -_dot(gradient, step)
+        slack = ROUNDING * self.counted.sum(2, keepdim=True)
+        change, length = step @ self.inputs.T, torch.ones_like(promised)
+        for _ in range(HALVINGS):
+            reached = self._objective(weights + length * step, scores.addcmul(length, change))
+            enough = reached <= objective - 0.1 * length * promised + slack
+            if enough.all():
+                break
+            length = length.where(enough, length / 2)
+        solved = (promised <= TOLERANCE * objective + slack) | ~enough
+        return (weights + length * step).where(enough, weights), solved.flatten()
+
+    def _objective(self, weights: Tensor, scores: Tensor) -> Tensor:
+        losses = scores.log_softmax(1).mul_(self.targets).sum(1, keepdim=True).mul_(self.counted)
+        size = _dot(self.penalties * weights, weights)
+        return size / 2 - losses.sum(2, keepdim=True, dtype=torch.float64)
+
+    def _newton_step(self, beliefs: Tensor, gradient: Tensor) -> Tensor:
+        weighted = beliefs * self.counted
+        inverse = self._rough_inverse(beliefs, weighted)
+
+        def precondition(residual: Tensor) -> Tensor:
+            # Moving every class alike changes no belief, so the optimum never needs it.
+            return (residual - residual.mean(1, keepdim=True)) @ inverse
+
+        step, residual = torch.zeros_like(gradient), -gradient
+        direction = precondition(residual)
+        size = _dot(residual, direction)
+        goal = RESIDUAL * size
+        for _ in range(CONJUGATE_STEPS):
+            moves = direction @ self.inputs.T
+            moves -= (beliefs * moves).sum(1, keepdim=True)
+            curved = moves.mul_(weighted) @ self.inputs + self.penalties * direction
+            curvature = _dot(direction, curved)
+            length = torch.where(curvature > 0, size / curvature, 0.0)
+            step += length * direction
+            residual -= length * curved
+            ahead = precondition(residual)
+            size, before = _dot(residual, ahead), size
+            if (size <= goal).all():
+                break
+            direction = ahead + torch.where(before > 0, size / before, 0.0) * direction
+        return step
+
+    def _rough_inverse(self, beliefs: Tensor, weighted: Tensor) -> Tensor:
+        """Of the Hessian, if every row's doubt were spread evenly over the classes."""
+        doubts = (weighted * (1 - beliefs)).sum(1) / max(1, beliefs.shape[1] - 1)
+        moments = []
+        for doubt in doubts:
+            rows = (doubt > 1e-3 * doubt.mean()).nonzero()[:, 0]
+            scaled = self.inputs.index_select(0, rows).mul_(doubt[rows, None].sqrt())
+            moments.append(scaled.T @ scaled)
+        hessians = torch.stack(moments).double()
+        diagonals = hessians.diagonal(dim1=1, dim2=2)
+        diagonals.mul_(1 + 1e-4).add_(self.penalties[:, 0] + 1e-9)  # rounding must not spoil it
+        return torch.cholesky_inverse(torch.linalg.cholesky(hessians)).float()
