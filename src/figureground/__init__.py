@@ -14,9 +14,11 @@ _HOMES = {
     "fix": "workflows.fix",
     "make": "workflows.make",
     "masks": "workflows.masks",
+    "study": "workflows.study",
     "train": "workflows.train",
     "load_data": "workflows.load_data",
     "load_model": "workflows.load_model",
+    "load_study": "workflows.study",
     "PerModel": "workflows.line_up",
     "Preprocess": "data.preprocess",
 }

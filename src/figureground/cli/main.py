@@ -12,12 +12,13 @@ from figureground.cli.fix import fix
 from figureground.cli.make import make
 from figureground.cli.masks import masks
 from figureground.cli.model_options import join_channels
+from figureground.cli.study import study
 from figureground.cli.train import train
 from figureground.core.errors import InputError
 from figureground.core.version import VERSION
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
-for command in demo, audit, masks, train, fix, export, make:
+for command in demo, audit, masks, train, fix, export, make, study:
     app.command()(command)
 
 

@@ -66,10 +66,10 @@ def write_study_report(
     failures: Sequence[tuple[str, str]],
     command: str,
     findings: Sequence[Finding] | None = None,
-) -> None:
-    """Write report.html, figures/ and tables/. `failures` pairs a job with its cause.
+) -> list[str]:
+    """Write report.html, figures/ and tables/, and list the files.
 
-    The summary lists `findings`, or without them those of the sections.
+    `failures` pairs a job with its cause. The summary lists `findings`, or else those of the sections.
     """
     from figureground.report.study_figures import svg_and_png
 
@@ -108,3 +108,4 @@ def write_study_report(
     for name, content in files.items():  # the page comes last, once all that it names is there
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         write_atomically(folder / name, content)
+    return list(files)

@@ -91,6 +91,11 @@ def fit(job: Job, folder: Path) -> Outcome:
         raise InputError("The device ran out of memory. Lower --batch-size or --size.") from error
 
 
+def validation_steps(settings: Settings) -> set[int]:
+    count = min(settings.validations, settings.steps)
+    return {settings.steps * (number + 1) // count for number in range(count)}
+
+
 class _Attempt:
     """Training from one initialisation."""
 
@@ -125,8 +130,7 @@ class _Attempt:
 
     def _train(self, advance: Callable[[int], None]) -> None:
         settings, history = self.settings, self.history
-        count = min(settings.validations, settings.steps)
-        validations = {settings.steps * (number + 1) // count for number in range(count)}
+        validations = validation_steps(settings)
         rows = step_rows(
             self.job.environment_rows(), settings.batch_size, settings.seed, history.step
         )
