@@ -6,10 +6,14 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
-from figureground.cli.options import Device, Exclude, GroupBy, Masks, Objects, Out, Scenes
+from figureground.cli.options import Device, Exclude, GroupBy, Masks, Objects, Out, Scenes, Shapes
 from figureground.core.errors import InputError
 
-METHODS = "erm, irm, vrex, groupdro, fish, mldg, augment, fusion, or your own as FILE.py:CLASS."
+METHODS = (
+    "erm, irm, vrex, groupdro, fish, mldg, augment, fusion; for data with attributes, factor-0, "
+    "factorsrc, factorsrc-ci, factorsrc-il, factorsrc-il-la, factorsrc-il-lar, labelembed, tmn, "
+    "cge, plain, plain-source; or your own as FILE.py:CLASS."
+)
 NETWORKS = "quick, wrn-16-2, wrn-28-2, mlp, swin-t or timm:NAME."
 NOT_SETTINGS = {"data", "out", "device", "config"}
 
@@ -28,13 +32,23 @@ def read_setting(text: str) -> tuple[str, Any]:
 def train(
     data: Annotated[str, Argument(help="Class folders, a CSV, COCO JSON or a recipe's name.")],
     method: Annotated[str | None, Option(help=METHODS, show_default="erm")] = None,
-    model: Annotated[str | None, Option(help=NETWORKS, show_default="quick")] = None,
+    model: Annotated[
+        str | None, Option(help=NETWORKS, show_default="quick, or a frozen ResNet-18")
+    ] = None,
     out: Out = None,
     masks: Masks = None,
     group_by: GroupBy = None,
     exclude: Exclude = None,
     objects: Objects = None,
     scenes: Scenes = None,
+    shapes: Shapes = None,
+    correlation: Annotated[
+        str | None, Option(help="How a recipe ties colours to objects, such as full or semi.")
+    ] = None,
+    word_vectors: Annotated[
+        str | None,
+        Option(metavar="FILE|hf:NAME|random", help="For labelembed, tmn and cge: GloVe's format."),
+    ] = None,
     size: Annotated[int | None, Option(help="Side of the network's input, in pixels.")] = None,
     train_size: Annotated[int | None, Option(help="A recipe's number of training images.")] = None,
     scale: Annotated[

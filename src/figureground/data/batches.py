@@ -58,6 +58,7 @@ class Benchmark:
     usual_backgrounds: dict[str, str] = field(default_factory=dict)  # by class, in training
     attributes: list[str] = field(default_factory=list)  # splits then have `.attributes` too
     factors: dict[str, list[str]] = field(default_factory=dict)  # likewise: each one's classes
+    source: "Benchmark | None" = None  # the factor source of a method that learns from one
     grey: bool = False  # the three channels are equal, and one of them is the input
     mean: float = 0.0  # (pixel − mean) / std is the input that the paper's networks see
     std: float = 1.0

@@ -4,12 +4,22 @@ from figureground.data.batches import Batch
 from figureground.methods.augment import Augment
 from figureground.methods.base import Learner, Method, MethodSettings, Task
 from figureground.methods.erm import ERM
+from figureground.methods.factorsrc import (
+    Factor0,
+    FactorSRC,
+    FactorSRCCI,
+    FactorSRCIL,
+    FactorSRCILLA,
+    FactorSRCILLAR,
+)
 from figureground.methods.fish import Fish
 from figureground.methods.fusion import Fusion
 from figureground.methods.groupdro import GroupDRO
 from figureground.methods.irm import IRM
 from figureground.methods.mldg import MLDG
+from figureground.methods.plain import Plain, PlainSource
 from figureground.methods.vrex import VREx
+from figureground.methods.word_baselines import CGE, TMN, LabelEmbed
 
 __all__ = ["METHODS", "Batch", "Learner", "Method", "MethodSettings", "Task"]
 
@@ -22,4 +32,15 @@ METHODS: dict[str, type[Method]] = {
     "mldg": MLDG,
     "augment": Augment,
     "fusion": Fusion,
+    "factor-0": Factor0,
+    "factorsrc": FactorSRC,
+    "factorsrc-ci": FactorSRCCI,
+    "factorsrc-il": FactorSRCIL,
+    "factorsrc-il-la": FactorSRCILLA,
+    "factorsrc-il-lar": FactorSRCILLAR,
+    "labelembed": LabelEmbed,
+    "tmn": TMN,
+    "cge": CGE,
+    "plain": Plain,
+    "plain-source": PlainSource,
 }

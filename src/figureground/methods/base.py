@@ -1,6 +1,7 @@
 """The protocol between an objective and the training loop."""
 
 from collections.abc import Callable, Mapping
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from typing import Any, ClassVar, Protocol
 
@@ -22,6 +23,7 @@ class Task:
     classes: int
     environments: int  # a batch is this many equal parts, one an environment, in order
     steps: int
+    seed: int = 0
 
 
 class Descent(Protocol):
@@ -38,7 +40,9 @@ class Learner:
         module: nn.Module,
         optimiser: Descent,
         forward: Callable[[Tensor], Tensor] | None = None,
+        precision: Callable[[], AbstractContextManager[Any]] = nullcontext,
     ) -> None:
+        self.precision = precision  # a context for calling parts of the network directly
         self.weights: list[Tensor] = [each for each in module.parameters() if each.requires_grad]
         self.buffers = list(module.buffers())
         self._optimiser = optimiser
@@ -92,6 +96,14 @@ class Method(nn.Module):
     def prepare(self, splits: Mapping[str, Split], size: int) -> Mapping[str, Split]:
         """The splits to use, which are on the device. Called once, after `wrap`."""
         return splits
+
+    def own_rates(self) -> list[tuple[list[Tensor], float]]:
+        """Weights with a peak rate of their own, in place of `lr`. Called once, after `wrap`."""
+        return []
+
+    def validate(self, model: Learner, split: Split) -> tuple[Tensor, Tensor] | None:
+        """The split's logits and loss, if they are not the network's and their cross-entropy."""
+        return None
 
     def finish(self, model: Callable[[Tensor], Tensor], validation: Split, batch_size: int) -> None:
         """Adjust the selected network. `model` is the wrapped one, in eval mode."""

@@ -15,6 +15,7 @@ from figureground.core.errors import InputError
 from figureground.data.preprocess import Preprocess
 from figureground.models.borrowing import borrowed, device_of, eval_mode, precision_of
 from figureground.models.dial import find_dial
+from figureground.models.networks.frozen import FrozenNetwork
 from figureground.models.outputs import Reading, find_reading, linear_outputs
 
 Channels = float | Sequence[float]
@@ -73,6 +74,22 @@ class Classifier(nn.Module):
         dial = find_dial(self.network)
         return None if dial is None else round(float(dial.context), 6)
 
+    @property
+    def attributes(self) -> list[str]:
+        """In the order of `attribute_logits`. Empty for a model trained without attributes."""
+        network = self.network
+        return list(network.architecture.attributes) if isinstance(network, FrozenNetwork) else []
+
+    def attribute_logits(self, images: Tensor) -> Tensor:
+        if not isinstance(self.network, FrozenNetwork):
+            raise InputError(f"{self.name} was trained without attributes, so it names none.")
+        with eval_mode(self.network) if not self.training else nullcontext():
+            return self.network.attribute_logits(self._normalised(images)).float()
+
+    def _normalised(self, images: Tensor) -> Tensor:
+        # Always a fresh tensor, so a network that works in place cannot spoil the caller's images.
+        return (images - self.mean.to(images.device)).div_(self.std.to(images.device))
+
     def forward(self, images: Tensor) -> Tensor:
         with eval_mode(self.network) if self.live and not self.training else nullcontext():
             output = self.run_network(images)
@@ -93,8 +110,7 @@ class Classifier(nn.Module):
 
     def run_network(self, images: Tensor) -> Any:
         """The network's own output for `images`, unread and unchecked."""
-        # Always a fresh tensor, so a network that works in place cannot spoil the caller's images.
-        normalised = (images - self.mean.to(images.device)).div_(self.std.to(images.device))
+        normalised = self._normalised(images)
         if self.bgr:
             normalised = normalised.flip(1)
         layout = torch.channels_last if self.channels_last else torch.contiguous_format

@@ -17,6 +17,7 @@ from figureground.core.files import STAMP, write_atomically
 from figureground.data.preprocess import Preprocess
 from figureground.models.classifier import Classifier
 from figureground.models.networks import Architecture
+from figureground.models.networks.frozen import FrozenArchitecture
 from figureground.models.repaired import Layout
 from figureground.models.repaired_run import as_classifier, rebuild
 
@@ -31,7 +32,7 @@ class RunRecord(BaseModel):
     method: str
     seed: int
     classes: list[str]
-    network: Architecture | Layout
+    network: FrozenArchitecture | Architecture | Layout
     preprocess: Preprocess
     usual_backgrounds: dict[str, str] = {}
     settings: dict[str, Any] = {}

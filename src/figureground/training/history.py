@@ -2,6 +2,7 @@
 
 import csv
 import io
+import math
 from dataclasses import asdict, dataclass, fields
 
 from pydantic import BaseModel
@@ -41,6 +42,10 @@ class Entry:
     lr: float
     seconds: float
     val_accuracy: float | None = None
+    val_loss: float | None = None
+
+    def merit(self, run: Settings) -> float:
+        return -(self.val_loss or 0) if run.select == "loss" else self.val_accuracy or 0
 
 
 class History(BaseModel):
@@ -64,11 +69,17 @@ class History(BaseModel):
             if (mature and (before or final)) or (final and nothing_to_keep):
                 raise Collapsed(entry.step, classes[int(predictions[0])])
             return False
-        best = -1 if self.selected is None else self.selected.val_accuracy or 0
-        score = entry.val_accuracy or 0
+        best = -math.inf if self.selected is None else self.selected.merit(run)
+        score = entry.merit(run)
         if run.select == "last" or score > best or (score == best and run.ties == "latest"):
             self.selected = entry
         return self.selected is entry
+
+    def has_stalled(self, run: Settings) -> bool:
+        if self.selected is None or run.patience is None:
+            return False
+        later = (entry for entry in self.entries if entry.step > self.selected.step)
+        return sum(entry.val_accuracy is not None for entry in later) >= run.patience
 
     def as_csv(self) -> str:
         text = io.StringIO()

@@ -1,31 +1,35 @@
 """The one training loop."""
 
+import math
 import time
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from itertools import islice
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 from torch.optim.swa_utils import update_bn
 
 from figureground.core.errors import InputError
 from figureground.core.progress import note, progress
-from figureground.data.batches import Benchmark
+from figureground.data.batches import Benchmark, Split
 from figureground.methods import Method, MethodSettings, Task
-from figureground.models.networks import Architecture, Network, timm_name
+from figureground.methods.pairs import PairMethod
+from figureground.models.networks import Architecture, timm_name
+from figureground.models.words import Words
 from figureground.training.checkpoint import Checkpoints, State
 from figureground.training.history import Collapsed, Diverged, Entry, History
 from figureground.training.isolation import isolated, reseed
 from figureground.training.optimiser import learning_rate
 from figureground.training.sampling import batches, environment_rows, step_rows
-from figureground.training.scoring import NOT_FINITE, accuracy, predict
+from figureground.training.scoring import NOT_FINITE, accuracy, classes_of, predict, score
 from figureground.training.settings import Settings
 from figureground.training.speed import Execution
-from figureground.training.trainer import Trainer
+from figureground.training.trainer import Part, Trainer
 
 LOG_EVERY = 25  # steps; also how often the host waits for a GPU
 SETTLING_STEPS = 50  # until then, batch norm's running averages still remember their start
@@ -40,10 +44,14 @@ class Job:
     method_settings: MethodSettings
     settings: Settings
     device: torch.device
+    words: Words | None = field(default=None, kw_only=True)
 
     @property
     def architecture(self) -> Architecture:
         data = self.benchmark
+        if issubclass(self.method, PairMethod):
+            width = 0 if self.words is None else self.words.vectors.shape[1]
+            return self.method.architecture(self.settings.model, self.method_settings, data, width)
         return Architecture(
             name=self.settings.model,
             outputs=len(data.classes),
@@ -54,21 +62,27 @@ class Job:
             std=(data.std, data.std, data.std),
         ).with_own_normalisation()
 
+    @property
+    def trained(self) -> Architecture | Part:
+        return self.architecture
+
     def environment_rows(self) -> list[np.ndarray]:
         return environment_rows(self.benchmark, self.method, self.settings.batch_size)
 
     def trainer(self, restart: int = 0) -> Trainer:
-        task = Task(len(self.benchmark.classes), len(self.environment_rows()), self.settings.steps)
+        sizes = len(self.benchmark.classes), len(self.environment_rows()), self.settings.steps
+        task = Task(*sizes, self.settings.seed)
         method = partial(self.method, self.method_settings, task)
-        return Trainer(self.architecture, method, self.settings, self.device, restart)
+        return Trainer(self.trained, method, self.settings, self.device, restart)
 
 
 @dataclass(frozen=True)
 class Outcome:
-    network: Network  # the selected weights
+    network: nn.Module  # the selected weights
     history: History
     execution: Execution
     accuracy: dict[str, float]  # by split, training apart
+    results: dict[str, Any] = field(default_factory=dict)  # any others, for `run.json`
 
 
 def fit(job: Job, folder: Path) -> Outcome:
@@ -145,6 +159,8 @@ class _Attempt:
             self._log(losses[: step + 1 - history.step].cpu(), time.monotonic() - start)
             if step + 1 in validations:
                 self._validate()
+                if history.has_stalled(settings):
+                    return
             if self.checkpoints.due():
                 self.checkpoints.write(history, self.trainer.state() | {"selected": self.selected})
 
@@ -156,20 +172,28 @@ class _Attempt:
         rate = learning_rate(self.settings, step - 1)
         self.history.entries.append(Entry(step, float(losses.mean()), rate, round(seconds, 2)))
 
-    def _validate(self) -> None:
-        entry, split, scorer = self.history.entries[-1], self.splits["val"], self.trainer.scorer
+    def _score(self, split: Split) -> tuple[Tensor, float]:
+        trainer, scorer = self.trainer, self.trainer.scorer
+        trainer.trained.eval()
+        with torch.no_grad():
+            if own := trainer.method.validate(trainer.learner, split):
+                return classes_of(own[0]).cpu(), float(own[1])
         pretrained = self.settings.pretrained and timm_name(self.settings.model)
-        if entry.step < SETTLING_STEPS and not pretrained:
+        if self.history.step < SETTLING_STEPS and not pretrained:
             rows = step_rows(self.job.environment_rows(), self.scoring_batch, self.settings.seed)
             sample = islice(batches(self.splits["train"], rows, False), SETTLING_BATCHES)
             update_bn((batch.images for batch in sample), scorer)
-        predictions = predict(scorer, split, self.scoring_batch)
+        return score(scorer, split, self.scoring_batch)
+
+    def _validate(self) -> None:
+        entry, split = self.history.entries[-1], self.splits["val"]
+        predictions, entry.val_loss = self._score(split)
         self.trainer.trained.train()
-        if (predictions == NOT_FINITE).any():
+        if (predictions == NOT_FINITE).any() or not math.isfinite(entry.val_loss):
             raise Diverged(entry.step, "the network's outputs are", self.settings.lr)
         entry.val_accuracy = accuracy(predictions, split)
         if self.trainer.method.warming_up and entry.step < self.settings.steps:
-            return  # these weights are ERM's, not yet the method's
+            return  # these weights are not yet the method's
         if self.history.judge(predictions, split.labels, self.job.benchmark.classes, self.settings):
             weights = self.trainer.network.state_dict()
             self.selected = {name: value.clone() for name, value in weights.items()}

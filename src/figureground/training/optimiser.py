@@ -1,11 +1,11 @@
 """The optimiser and its learning-rate schedule."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 import torch
 from torch import Tensor
-from torch.optim import SGD, AdamW, Optimizer
+from torch.optim import SGD, Adam, AdamW, Optimizer
 
 from figureground.training.muon import Muon
 from figureground.training.settings import Settings
@@ -30,11 +30,24 @@ def learning_rate(settings: Settings, step: int) -> float:
 class Optimiser:
     """One PyTorch optimiser, or Muon for the kernels beside AdamW for the rest."""
 
-    def __init__(self, weights: Iterable[Tensor], settings: Settings, execution: Execution) -> None:
-        rest = [weight for weight in weights if weight.requires_grad]
+    def __init__(
+        self,
+        weights: Iterable[Tensor],
+        settings: Settings,
+        execution: Execution,
+        own_rates: Sequence[tuple[list[Tensor], float]] = (),
+    ) -> None:
+        self._parts: list[tuple[Optimizer, float]] = []  # each with its share of the rate
+        apart = {id(weight) for group, _ in own_rates for weight in group}
+        usual = [weight for weight in weights if weight.requires_grad and id(weight) not in apart]
+        for group, rate in (usual, settings.lr), *own_rates:
+            self._add(group, rate / settings.lr, settings, execution)
+
+    def _add(
+        self, rest: list[Tensor], share: float, settings: Settings, execution: Execution
+    ) -> None:
         device, decay, momentum = rest[0].device, settings.weight_decay, settings.momentum
         fused = device.type in ("cpu", "cuda")
-        self._parts: list[tuple[Optimizer, float]] = []  # each with its share of the rate
 
         def lr() -> float | Tensor:
             # A CUDA graph would freeze a Python number.
@@ -44,18 +57,19 @@ class Optimiser:
 
         if settings.optimiser == "sgd":
             sgd = SGD(rest, lr(), momentum, weight_decay=decay, fused=fused)
-            self._parts.append((sgd, 1.0))
+            self._parts.append((sgd, share))
             return
-        share = 1.0
         if settings.optimiser == "muon":
             kernels = [weight for weight in rest if weight.ndim == 4]
-            rest, share = [weight for weight in rest if weight.ndim != 4], ADAMW_SHARE_OF_MUON_RATE
             dtype = torch.bfloat16 if execution.bf16 else torch.float32
             if kernels:
-                self._parts.append((Muon(kernels, lr(), momentum, decay, dtype), 1.0))
+                self._parts.append((Muon(kernels, lr(), momentum, decay, dtype), share))
+            rest = [weight for weight in rest if weight.ndim != 4]
+            share *= ADAMW_SHARE_OF_MUON_RATE
         betas, graphs = (momentum, 0.999), execution.cuda_graphs
-        adamw = AdamW(rest, lr(), betas, weight_decay=decay, fused=fused, capturable=graphs)
-        self._parts.append((adamw, share))
+        kind = Adam if settings.optimiser == "adam" else AdamW
+        adam = kind(rest, lr(), betas, weight_decay=decay, fused=fused, capturable=graphs)
+        self._parts.append((adam, share))
 
     def step(self) -> None:
         for part, _ in self._parts:

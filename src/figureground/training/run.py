@@ -22,9 +22,12 @@ from figureground.core.progress import note
 from figureground.core.version import VERSION
 from figureground.data.preprocess import Preprocess
 from figureground.methods.lookup import code_digest, find_method
+from figureground.methods.pairs import PairMethod
 from figureground.models.dial import find_dial
 from figureground.models.run_folder import LOG, RECORD, RunRecord, read_record, write_run
+from figureground.models.tensor_cache import digest_of
 from figureground.training.checkpoint import CHECKPOINT
+from figureground.training.frozen import fit_frozen
 from figureground.training.history import TrainingFailed
 from figureground.training.loop import Job, Outcome, fit
 
@@ -41,7 +44,7 @@ class Run:
 
     @property
     def results(self) -> dict[str, Any]:
-        """`accuracy` by split, `selected_step` and `restarts`."""
+        """`accuracy` by split, `selected_step` and `restarts`; with attributes, `pairs` too."""
         return self.record.results
 
     def __fspath__(self) -> str:
@@ -55,18 +58,30 @@ class Run:
             + (f"; context {self.results['context']:g}" if "context" in self.results else "")
         )
 
+    def _remarks(self) -> list[str]:
+        lines = []
+        if pairs := self.results.get("pairs"):
+            names = (name for name in ("seen", "unseen", "harmonic_mean") if name in pairs)
+            shown = (f"{name.replace('_', ' ')} {pairs[name]:.1%}" for name in names)
+            lines.append(f"Attribute and object both right, on test pairs: {', '.join(shown)}.")
+        for label, weights in self.results.get("association", {}).items():
+            ranked = sorted(weights, key=weights.get, reverse=True)
+            mixture = ", ".join(f"{factor} {weights[factor]:.2f}" for factor in ranked)
+            lines.append(f"The {label} is read from {mixture}.")
+        return [*lines, *self.record.notes]
+
     def __repr__(self) -> str:
         scores = self.results["accuracy"]
         width = max(map(len, scores))
         rows = (f"  {split:<{width}}  {value:6.1%}" for split, value in scores.items())
-        return "\n".join([self._title(), *rows, *self.record.notes, f"Run folder: {self.folder}"])
+        return "\n".join([self._title(), *rows, *self._remarks(), f"Run folder: {self.folder}"])
 
     def _repr_html_(self) -> str:
         rows = "".join(
             f"<tr><td>{escape(split)}</td><td>{value:.1%}</td></tr>"
             for split, value in self.results["accuracy"].items()
         )
-        notes = "".join(f"<p>{escape(text)}</p>" for text in self.record.notes)
+        notes = "".join(f"<p>{escape(text)}</p>" for text in self._remarks())
         return (
             f"<p><b>{escape(self._title())}</b></p>"
             f"<table><tr><th>Split</th><th>Accuracy</th></tr>{rows}</table>{notes}"
@@ -85,7 +100,8 @@ def _planned_record(job: Job, preprocess: Preprocess) -> RunRecord:
         network=job.architecture,
         preprocess=preprocess,
         usual_backgrounds=data.usual_backgrounds,
-        settings=job.settings.model_dump(mode="json")
+        settings=job.settings.model_dump(mode="json", exclude_none=True)
+        | ({} if job.words is None else {"words": digest_of([job.words.vectors])})
         | {
             "device": job.device.type,
             "method": job.method_settings.model_dump(mode="json"),
@@ -99,7 +115,7 @@ def _planned_record(job: Job, preprocess: Preprocess) -> RunRecord:
             "settings": data.settings,
             "skipped": [asdict(each) for each in data.skipped],
         },
-        notes=[*data.notes, *left_out],
+        notes=[*data.notes, *([job.words.note] if job.words else []), *left_out],
     )
 
 
@@ -119,8 +135,12 @@ def holds_another_job(folder: Path, job: Job, preprocess: Preprocess) -> bool:
     return not is_free(folder, _identity(_planned_record(job, preprocess)))
 
 
+def _fit(job: Job, folder: Path) -> Outcome:
+    return fit_frozen(job, folder) if issubclass(job.method, PairMethod) else fit(job, folder)
+
+
 def run_job(
-    job: Job, preprocess: Preprocess, out: str | os.PathLike[str] | None, fit: Fit = fit
+    job: Job, preprocess: Preprocess, out: str | os.PathLike[str] | None, fit: Fit = _fit
 ) -> Run:
     record = _planned_record(job, preprocess)
     identity = _identity(record)
@@ -161,6 +181,7 @@ def _train(job: Job, record: RunRecord, folder: Path, fit: Fit) -> None:
             "accuracy": outcome.accuracy,
             "selected_step": outcome.history.selected.step,
             "restarts": outcome.history.restart,
+            **outcome.results,
         },
     }
     if dial := find_dial(outcome.network):

@@ -7,7 +7,7 @@ import numpy as np
 import torch
 
 from figureground.core.errors import InputError
-from figureground.core.seeds import random_stream
+from figureground.core.seeds import shuffled_draws
 from figureground.data.batches import Batch, Benchmark, Split
 from figureground.methods import Method
 
@@ -41,25 +41,11 @@ def environment_rows(
     return parts
 
 
-def _draws(
-    rows: np.ndarray, count: int, first_step: int, seed: int, *purpose: object
-) -> Iterator[np.ndarray]:
-    """`count` rows a step, from one shuffled epoch after another."""
-    epoch, used = divmod(first_step * count, len(rows))
-    waiting = random_stream(seed, *purpose, epoch).permutation(rows)[used:]
-    while True:
-        while len(waiting) < count:
-            epoch += 1
-            waiting = np.append(waiting, random_stream(seed, *purpose, epoch).permutation(rows))
-        yield waiting[:count]
-        waiting = waiting[count:]
-
-
 def step_rows(
     parts: list[np.ndarray], batch_size: int, seed: int, first_step: int = 0
 ) -> Iterator[np.ndarray]:
     streams = [
-        _draws(rows, batch_size // len(parts), first_step, seed, "order", number)
+        shuffled_draws(rows, batch_size // len(parts), first_step, seed, "order", number)
         for number, rows in enumerate(parts)
     ]
     return map(np.concatenate, zip(*streams, strict=True))

@@ -13,6 +13,7 @@ Typed = TypeVar("Typed", bound=BaseModel)
 MAX_FULL_BATCH = 1000
 RATES = {
     "sgd": {"lr": 0.1, "weight_decay": 1e-4},
+    "adam": {"lr": 1e-3, "weight_decay": 0.0},
     "adamw": {"lr": 3e-4, "weight_decay": 0.05},
     "muon": {"lr": 0.04, "weight_decay": 0.1},
 }
@@ -30,7 +31,7 @@ class Settings(BaseModel):
     steps: int = Field(4000, ge=1, le=10_000_000)
     batch_size: int = Field(128, ge=2)  # all environments together
 
-    optimiser: Literal["sgd", "adamw", "muon"] = "sgd"
+    optimiser: Literal["sgd", "adam", "adamw", "muon"] = "sgd"  # adam adds decay to gradients
     lr: float = Field(0.1, gt=0)
     momentum: Share = 0.9
     weight_decay: float = Field(1e-4, ge=0)
@@ -40,7 +41,8 @@ class Settings(BaseModel):
 
     val_share: float = Field(0.15, gt=0, lt=1)  # held out where the data has no validation split
     validations: int = Field(8, ge=1)  # spread evenly over the run
-    select: Literal["best", "last"] = "best"
+    select: Literal["best", "loss", "last"] = "best"  # by validation accuracy, or loss
+    patience: int | None = Field(None, ge=1)  # stop after this many validations with no new best
     ties: Literal["earliest", "latest"] = "earliest"
     restarts: int = Field(0, ge=0)  # fresh initialisations to try after a collapse
 

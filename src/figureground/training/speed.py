@@ -33,23 +33,36 @@ class Execution:
 
 
 class Runner(nn.Module):
-    """A network that takes images in [0, 1], channels last, and returns float32."""
+    """A network that takes images in [0, 1], channels last, and returns float32.
+
+    Without an architecture it takes features, as they are.
+    """
 
     mean: Tensor
     std: Tensor
 
-    def __init__(self, network: nn.Module, architecture: Architecture, bf16: bool) -> None:
+    def __init__(self, network: nn.Module, architecture: Architecture | None, bf16: bool) -> None:
         super().__init__()
         self.network = network
         self.bf16 = bf16
-        for name in "mean", "std":
+        self._takes_images = architecture is not None
+        for name in ("mean", "std") if self._takes_images else ():
             values = torch.tensor(getattr(architecture, name)).view(3, 1, 1)
             self.register_buffer(name, values, persistent=False)
 
+    def precision(self, device: torch.device) -> torch.autocast:
+        return torch.autocast(device.type, torch.bfloat16, self.bf16, cache_enabled=False)
+
     def forward(self, images: Tensor) -> Tensor:
+        if not self._takes_images:
+            return self.network(images)
         inputs = ((images - self.mean) / self.std).contiguous(memory_format=torch.channels_last)
-        with torch.autocast(images.device.type, torch.bfloat16, self.bf16, cache_enabled=False):
+        with self.precision(images.device):
             return self.network(inputs).float()
+
+
+def uses_bf16(settings: Settings, device: torch.device) -> bool:
+    return has_bf16(device) if settings.precision == "auto" else settings.precision == "bf16"
 
 
 def has_compiler(device: torch.device) -> bool:
@@ -89,10 +102,9 @@ def plan_execution(
         compiled = static and has_compiler(device) and work >= WORTH_COMPILING[device.type]
     elif (compiled := settings.compile) and not has_compiler(device):
         raise InputError("--compile needs a C++ compiler and Python's headers. Leave it out.")
-    bf16 = has_bf16(device) if settings.precision == "auto" else settings.precision == "bf16"
     # timm's networks are large enough to keep a GPU busy, and not all of them can be captured.
     capturable = static and device.type == "cuda" and timm_name(settings.model) is None
-    return Execution(bf16, compiled, settings.cuda_graphs and capturable)
+    return Execution(uses_bf16(settings, device), compiled, settings.cuda_graphs and capturable)
 
 
 @contextmanager

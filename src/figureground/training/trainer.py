@@ -1,6 +1,8 @@
 """A network, a method and an optimiser, joined into steps."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
 
 import torch
 from torch import Tensor, nn
@@ -12,7 +14,14 @@ from figureground.training.graphs import GraphedStep
 from figureground.training.isolation import reseed
 from figureground.training.optimiser import Optimiser, learning_rate
 from figureground.training.settings import Settings
-from figureground.training.speed import Runner, plan_execution
+from figureground.training.speed import Execution, Runner, plan_execution, uses_bf16
+
+
+@dataclass(frozen=True)
+class Part:
+    """The part of a network that is trained, where the rest has turned images into features."""
+
+    build: Callable[[], nn.Module]
 
 
 class Trainer:
@@ -20,7 +29,7 @@ class Trainer:
 
     def __init__(
         self,
-        architecture: Architecture,
+        trained: Architecture | Part,
         method: Callable[[], Method],
         settings: Settings,
         device: torch.device,
@@ -28,11 +37,15 @@ class Trainer:
     ) -> None:
         self.settings, self.device = settings, device
         reseed(device, settings.seed, "initial weights", restart)
-        self.network = architecture.build(settings.pretrained)
-        self.method = method()
-        self.execution = plan_execution(
-            self.network, architecture.size, settings, self.method.static, device
-        )
+        if isinstance(trained, Part):
+            architecture, self.network, self.method = None, trained.build(), method()
+            self.execution = Execution(uses_bf16(settings, device), False, False)
+        else:
+            architecture, self.network = trained, trained.build(settings.pretrained)
+            self.method = method()
+            self.execution = plan_execution(
+                self.network, trained.size, settings, self.method.static, device
+            )
         self.runner = Runner(self.method.wrap(self.network), architecture, self.execution.bf16)
         self.trained = nn.ModuleDict({"runner": self.runner, "method": self.method}).to(device)
         for module in self.trained.modules():
@@ -41,15 +54,18 @@ class Trainer:
         self.trained.train()
         # Scoring bypasses the method's wrapper, since the network alone is saved.
         self.scorer = Runner(self.network, architecture, self.execution.bf16).to(device)
-        self.optimiser = Optimiser(self.trained.parameters(), settings, self.execution)
+        self.optimiser = Optimiser(
+            self.trained.parameters(), settings, self.execution, self.method.own_rates()
+        )
         forward = self.runner.forward
         if self.execution.compiled:
             forward = torch.compile(forward, dynamic=False)
-        self._learner = Learner(self.trained, self.optimiser, forward)
+        precision = partial(self.runner.precision, device)
+        self.learner = Learner(self.trained, self.optimiser, forward, precision)
         self._graphs: dict[bool, GraphedStep] = {}
 
     def _update(self, batch: Batch) -> Tensor:
-        return self.method.update(self._learner, batch).detach()
+        return self.method.update(self.learner, batch).detach()
 
     def step(self, step: int, batch: Batch) -> Tensor:
         """Take the step with this number, from 0. The loss stays on the device."""

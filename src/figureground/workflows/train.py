@@ -1,6 +1,8 @@
 """`train`: one model, from data to a run folder."""
 
 import os
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -14,21 +16,24 @@ from figureground.data.batches import Benchmark
 from figureground.data.preprocess import Preprocess
 from figureground.methods import Method
 from figureground.methods.lookup import find_method
+from figureground.methods.pairs import PairMethod, PairSettings
 from figureground.models.networks import default_preprocess
 from figureground.recipes import RecipeSettings, build_recipe, settings_of
 from figureground.recipes.settings import flag
-from figureground.training.config import read_config, sort_options
+from figureground.training.config import read_config, sort_options, source_options
 from figureground.training.loop import Job
 from figureground.training.run import Run, run_job
 from figureground.training.sampling import environment_rows
 from figureground.training.settings import Settings, checked
+from figureground.workflows import train_pairs as pairs
 from figureground.workflows.benchmark import benchmark_of
 from figureground.workflows.load_data import is_recipe, load_data, refuse_automatic_masks
 
 __all__ = ["Run", "train"]
 
 Location = str | os.PathLike[str]
-Opened = dict[str, tuple[Benchmark, Preprocess]]
+Opened = dict[str, Any]
+Framing = Callable[[int | None], Preprocess]
 READING = {"masks", "group_by", "exclude", "size"}
 
 
@@ -49,6 +54,7 @@ def train(
     config: Location | None = None,
     objects: Location | None = None,
     scenes: Location | None = None,
+    shapes: Location | None = None,
     **settings: Any,
 ) -> Run:
     """Train one model and write its run folder. The same call again resumes or returns it.
@@ -65,7 +71,7 @@ def train(
         )
     settings |= {"method": method, "model": model, "seed": seed, "scale": scale, "mix": mix}
     settings |= {"steps": steps, "batch_size": batch_size, "size": size}
-    settings |= {"masks": masks, "objects": objects, "scenes": scenes}
+    settings |= {"masks": masks, "objects": objects, "scenes": scenes, "shapes": shapes}
     options = {} if config is None else read_config(config)
     options |= {name: value for name, value in settings.items() if value is not None}
     target = choose_device(device)
@@ -83,27 +89,39 @@ def plan_training(
     """
     options, opened = dict(options), {} if opened is None else opened
     name, kind = find_method(options.pop("method", "erm"))
+    if issubclass(kind, PairMethod):
+        options = pairs.with_defaults(data, options, kind)
     for_loop, for_method, for_data = sort_options(options, kind)
     given = checked(Settings, kind.loop_defaults | for_loop, "Training")
-    checked(kind.Settings, for_method, name)
+    own = checked(kind.Settings, for_method, name)
+    framing: Framing = partial(default_preprocess, given.model)
+    if isinstance(own, PairSettings):
+        for_source, framing = pairs.take_source_options(data, for_data), partial(pairs.framing, own)
 
-    key = repr((data, sorted(for_data.items()), given.model, kind.needs_masks))
+    key = repr((data, sorted(for_data.items()), kind.needs_masks, framing(None)))
     if not is_recipe(data):  # the seed chooses what is held out
         key += repr((given.val_share, given.seed))
     if key not in opened:
-        opened[key] = _open(data, for_data, given, kind, device)
+        opened[key] = _open(data, for_data, given, kind, device, framing)
     benchmark, preprocess = opened[key]
+    if issubclass(kind, PairMethod):
+        pairs.check_pairs(benchmark, name)
+        if kind.needs_source:
+            benchmark = pairs.with_source(benchmark, for_source, opened)
+        if "steps" not in for_loop:
+            given = given.model_copy(update={"steps": pairs.paper_steps(benchmark, given)})
     if name == "augment" and benchmark.name == "color-object":
         for_method.setdefault("loss_scale", 1.0)  # the published code sums two half-batches there
     completed = _with_even_batches(given.completed_for(benchmark), benchmark, kind)
     job = Job(benchmark, kind, checked(kind.Settings, for_method, name), completed, device)
-    return job, preprocess
+    return pairs.with_words(job, opened) if issubclass(kind, PairMethod) else job, preprocess
 
 
 def usable_options(data: object, method: type[Method]) -> set[str]:
     """The names of all the options that this method has a use for on this data."""
     of_data = settings_of(str(data)) if is_recipe(data) else READING
-    return {"method", *Settings.model_fields, *method.Settings.model_fields, *of_data}
+    own = *method.Settings.model_fields, *source_options(method)
+    return {"method", *Settings.model_fields, *own, *of_data}
 
 
 def _open(
@@ -112,11 +130,12 @@ def _open(
     settings: Settings,
     method: type[Method],
     device: torch.device,
+    framing: Framing,
 ) -> tuple[Benchmark, Preprocess]:
     if isinstance(options.get("exclude"), str):
         options["exclude"] = [options["exclude"]]
     typed = RecipeSettings(**options)
-    preprocess = default_preprocess(settings.model, typed.size if "size" in options else None)
+    preprocess = framing(typed.size if "size" in options else None)
     masks = options.get("masks")  # as given: a Path would turn ./auto into auto
     if is_recipe(source):
         refuse_automatic_masks(source, masks)

@@ -25,23 +25,27 @@ def timm_config(name: str) -> Any:
     return config
 
 
+def create_timm(name: str, pretrained: bool, **options: Any) -> Any:
+    import timm
+
+    try:
+        return timm.create_model(name, pretrained=pretrained, **options)
+    except Exception as error:  # the hub's clients raise many unrelated types
+        if not pretrained:
+            raise
+        cause = cause_of(error)
+        raise InputError(
+            f"The pretrained weights of {name} could not be fetched ({cause}). "
+            "Check the connection, or start from random weights with --no-pretrained."
+        ) from error
+
+
 class TimmNetwork(Network):
     def __init__(self, name: str, outputs: int, pretrained: bool) -> None:
-        import timm
-
         super().__init__()
         config = timm_config(name)
         self.fixed_size = tuple(config.input_size[1:]) if config.fixed_input_size else None
-        try:
-            self.body = timm.create_model(name, pretrained=pretrained, num_classes=outputs)
-        except Exception as error:  # the hub's clients raise many unrelated types
-            if not pretrained:
-                raise
-            cause = cause_of(error)
-            raise InputError(
-                f"The pretrained weights of {name} could not be fetched ({cause}). "
-                "Check the connection, or start from random weights with --no-pretrained."
-            ) from error
+        self.body = create_timm(name, pretrained, num_classes=outputs)
 
     @property
     def head(self) -> nn.Module:  # type: ignore[override]

@@ -31,6 +31,8 @@ MEASURES = (
     "dial",
     "mask-iou",
     "interventions",
+    "bias",
+    "cross-prediction",
 )
 
 
