@@ -12,8 +12,8 @@ from matplotlib.figure import Figure
 from matplotlib.text import Text
 from numpy.typing import ArrayLike
 
+from figureground.core.text import visible
 from figureground.report.study_cells import mean_and_spread
-from figureground.report.terminal import plain_text
 
 # Okabe and Ito's palette, less its yellow, then Tol's indigo and wine.
 COLOURS = (
@@ -104,8 +104,7 @@ def svg_and_png(figure: Figure) -> tuple[bytes, bytes]:
     needs tick labels of its own.
     """
     for text in figure.findobj(Text):
-        text.set(parse_math=False, usetex=False)
-        text.set_text("\n".join(plain_text(line).plain for line in text.get_text().split("\n")))
+        text.set(text=visible(text.get_text()), parse_math=False, usetex=False)
     svg, png = io.BytesIO(), io.BytesIO()
     saving = matplotlib.rc_context({"svg.fonttype": "none", "svg.hashsalt": "figureground"})
     with saving, warnings.catch_warnings():

@@ -7,10 +7,10 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from figureground.core.files import write_atomically
+from figureground.core.text import visible
 from figureground.report.page import render
 from figureground.report.study_parts import Finding, Section, Table
 from figureground.report.study_tables import as_latex, as_markdown
-from figureground.report.terminal import plain_text
 
 VERDICT_WORDS = {"holds": "holds", "fails": "fails", "not_tested": "not tested"}
 SHOWN_RUNS = 1000
@@ -40,7 +40,7 @@ def findings_text(sections: Sequence[Section], findings: Sequence[Finding] | Non
             lines.append(f"{finding.verdict}  {finding.key}: {finding.claim}")
             lines += [f"       {line}" for line in finding.ours.splitlines()]
     lines += [f"{_tally(findings)}."] * bool(findings)
-    return "\n".join(plain_text(line).plain for line in lines)
+    return visible("\n".join(lines))
 
 
 def _file_stems(names: Sequence[str]) -> list[str]:
@@ -69,7 +69,7 @@ def write_study_report(
 ) -> list[str]:
     """Write report.html, figures/ and tables/, and list the files.
 
-    `failures` pairs a job with its cause. The summary lists `findings`, or else those of the sections.
+    `failures` pairs a job with its cause. The summary lists `findings`, or else the sections'.
     """
     from figureground.report.study_figures import svg_and_png
 

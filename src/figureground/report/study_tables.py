@@ -2,8 +2,8 @@
 
 import re
 
+from figureground.core.text import visible
 from figureground.report.study_parts import Table
-from figureground.report.terminal import plain_text
 
 _MARKDOWN_SIGNS = re.compile(r"([\\`*_\[\]<>|~&$#!])")
 _LATEX = str.maketrans(
@@ -42,7 +42,7 @@ _LATEX = str.maketrans(
 
 
 def _one_line(text: str) -> str:
-    return plain_text(" ".join(text.split())).plain
+    return visible(" ".join(text.split()))
 
 
 def _markdown(text: str) -> str:

@@ -9,6 +9,16 @@ from figureground.studies.population import Population
 # Each is the function `analyse` of the module of that name, and needs these measures.
 ANALYSES: dict[str, tuple[str, ...]] = {
     "accuracy": (),
+    "samples": (),
+    "dissimilarity": ("layers",),
+    "trade-off": ("dial",),
+    "graded": ("severity",),
+    "regression": ("layers",),
+    "weighting": ("layers",),
+    "mixing": (),
+    "training-size": (),
+    "swin": (),
+    "pseudo-masks": (),
 }
 
 

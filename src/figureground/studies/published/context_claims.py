@@ -1,32 +1,85 @@
 """The findings of Ying, Hase and Bansal, "Adaptive Contextual Perception" (NeurIPS 2023)."""
 
-from figureground.studies.judging import Claim
+from collections.abc import Iterable, Mapping
 
-_COLOR, _SCENE = ("color-object",), ("scene-object",)
-_BOTH = _COLOR + _SCENE
+from figureground.report.study_cells import number, plus_minus
+from figureground.studies.judging import Claim
+from figureground.studies.published.context import (
+    ACCURACY,
+    AVG,
+    BASELINES,
+    BI,
+    COLOR,
+    FITTED_R,
+    ID,
+    OD,
+    R_SQUARED,
+    SAM_MASKS,
+    SCENE,
+    SYNTHETIC,
+    TRADE_OFF_R,
+    TRAINING_IMAGES,
+    TRAINING_SIZE,
+    Result,
+)
+
+_COLOR, _SCENE, _BOTH = (COLOR,), (SCENE,), (COLOR, SCENE)
+_SIZES = f"with {', '.join(f'{share * TRAINING_IMAGES:,.0f}' for share in TRAINING_SIZE)} images"
+
+
+def _on_both(texts: Iterable[str]) -> str:
+    return "; ".join(f"{text} on {data}" for text, data in zip(texts, _BOTH, strict=True))
+
+
+def _means(results: Iterable[Result], digits: int = 2) -> str:
+    return ", ".join(number(mean, digits) for mean, _ in results)
+
+
+def _gain(
+    table: Mapping[str, Mapping[str, Result]],
+    column: str,
+    over: str = "erm",
+    method: str = "augment",
+) -> str:
+    gain = table[method][column][0] - table[over][column][0]
+    return number(gain, 3 if column == "fbps_3" else 1, signed=True)
+
+
+def _objectives(data: str) -> str:
+    bi, od = (
+        ", ".join(_gain(ACCURACY[data], column, method=method) for method in BASELINES[1:])
+        for column in (BI, OD)
+    )
+    return f"For IRM, VREx, GroupDRO, Fish and MLDG: BI {bi}; OD {od}."
+
+
+def _gains_by_size(method: str) -> str:
+    return ", ".join(_gain(table, AVG, method=method) for table in TRAINING_SIZE.values())
+
 
 _FINDINGS = {
     "1": (
         "Models that do better on new backgrounds do worse on ambiguous objects.",
-        "r = −0.938 on color-object and −0.877 on scene-object.",
+        _on_both(f"r = {number(TRADE_OFF_R[data], 3)}" for data in _BOTH) + ".",
         _BOTH,
     ),
     "2": (
         "ERM leans on the background: BI is far below ID, while OD is above ID on color-object "
         "and near it on scene-object.",
-        "ID, BI and OD are 87.2, 29.1 and 95.2 on color-object; 72.3, 35.4 and 71.9 on "
-        "scene-object.",
+        "ID, BI and OD are "
+        + _on_both(_means(ACCURACY[data]["erm"][c] for c in (ID, BI, OD)) for data in _BOTH)
+        + ".",
         _BOTH,
     ),
     "3": (
         "On color-object, each of the five invariance objectives has higher BI and lower OD "
         "than ERM.",
-        "BI +2.6 to +12.0 points; OD −1.1 to −4.7.",
+        _objectives(COLOR),
         _COLOR,
     ),
     "4": (
         "On scene-object, the invariance objectives change BI little, and all but MLDG lower OD.",
-        "BI −1.2 to +1.5 points; OD −0.6 to −3.7, and +0.3 for MLDG.",
+        _objectives(SCENE),
         _SCENE,
     ),
     "5": (
@@ -38,7 +91,7 @@ _FINDINGS = {
     "6": (
         "The trade-off is there at three training sizes. More data moves the frontier outward, "
         "and half the data comes close to all of it.",
-        "ERM's Avg is 44.5, 49.9 and 53.7 with 4,000, 8,000 and 16,000 images.",
+        f"ERM's Avg is {_means(table['erm'][AVG] for table in TRAINING_SIZE.values())} {_SIZES}.",
         ("training-size",),
     ),
     "7": (
@@ -50,13 +103,20 @@ _FINDINGS = {
     "8": (
         "ID accuracy and the objective leave much of Avg unexplained. Factorization and feature "
         "weighting each add much, and together they do best.",
-        "R² rises from 0.505 to 0.963 on color-object, and from 0.696 to 0.868 on scene-object.",
+        "From ID and objective, then with factorization, FBPS and both, R² is "
+        + _on_both(
+            _means((row[2] for row in list(R_SQUARED[data].values())[1:]), 3) for data in _BOTH
+        )
+        + ".",
         _BOTH,
     ),
     "9": (
         "The metrics predict BI and OD separately, and their fitted combination tracks Avg.",
-        "R² for BI and OD is 0.985 and 0.915 on color-object, 0.978 and 0.936 on scene-object. "
-        "r is 0.986 and 0.952 there, and 0.926 on synthetic.",
+        "R² for BI and OD is "
+        + _on_both(
+            f"{_means(R_SQUARED[data]['all'][:2], 3)} with r = {FITTED_R[data]}" for data in _BOTH
+        )
+        + f". On {SYNTHETIC}, r = {FITTED_R[SYNTHETIC]}.",
         _BOTH,
     ),
     "10": (
@@ -86,29 +146,36 @@ _FINDINGS = {
     "14": (
         "On color-object, some mixing weight ties Fish on both tests and clearly beats ERM's Avg, "
         "with lower OD than ERM.",
-        "Against Fish, BI +1.8 and OD −0.6 points. Against ERM, Avg +5.3 and OD −3.2.",
+        f"Against Fish, BI {_gain(ACCURACY[COLOR], BI, 'fish')} and OD "
+        f"{_gain(ACCURACY[COLOR], OD, 'fish')}. Against ERM, OD {_gain(ACCURACY[COLOR], OD)} and "
+        f"Avg {_gain(ACCURACY[COLOR], AVG)}.",
         _COLOR,
     ),
     "15": (
         "On scene-object, some mixing weight ties Fish on BI and beats both Fish and ERM on OD.",
-        "Against Fish, BI −0.1 and OD +2.6 points. Against ERM, OD +1.9.",
+        f"Against Fish, BI {_gain(ACCURACY[SCENE], BI, 'fish')} and OD "
+        f"{_gain(ACCURACY[SCENE], OD, 'fish')}. Against ERM, OD {_gain(ACCURACY[SCENE], OD)}.",
         _SCENE,
     ),
     "16": (
         "The augmented model has higher last-layer probe accuracy and FBPS than ERM and Fish.",
-        "Against ERM, probe +5.7 points and FBPS +0.035 on color-object; +4.2 and +0.011 on "
-        "scene-object.",
+        "Against ERM, "
+        + _on_both(
+            f"probe {_gain(ACCURACY[data], 'probe_3')} and FBPS {_gain(ACCURACY[data], 'fbps_3')}"
+            for data in _BOTH
+        )
+        + ".",
         _BOTH,
     ),
     "17": (
         "Augmentation does as well with SAM's masks as with the true ones.",
-        "Avg is 55.65 ± 2.07 with SAM's masks and 55.34 ± 0.51 with the true ones.",
+        f"Avg is {plus_minus(*SAM_MASKS[AVG])} with SAM's masks and "
+        f"{plus_minus(*ACCURACY[SCENE]['augment'][AVG])} with the true ones.",
         ("pseudo-masks",),
     ),
     "18": (
         "Augmentation gains more Avg over ERM with less data, while Fish gains little.",
-        "Augmentation gains 2.8, 3.4 and 1.7 points with 4,000, 8,000 and 16,000 images; Fish "
-        "0.5, −0.3 and 0.5.",
+        f"Augment gains {_gains_by_size('augment')} and Fish {_gains_by_size('fish')} {_SIZES}.",
         ("training-size",),
     ),
     "19a": (
