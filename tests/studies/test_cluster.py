@@ -1,17 +1,12 @@
 """A real Ray head and workers, on 127.0.0.1."""
 
-import os
+import secrets
 import socket
-import subprocess
-import sys
 import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
 from importlib.util import find_spec
-from pathlib import Path
 
-import psutil
 import pytest
 
 import figureground
@@ -21,46 +16,11 @@ HOST = "127.0.0.1"
 QUIET = {
     "RAY_USAGE_STATS_ENABLED": "0",
     "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",  # Ray then keeps to the loopback address
+    "RAY_AUTH_MODE": "token",
+    "RAY_AUTH_TOKEN": secrets.token_hex(32),
     "RAY_health_check_initial_delay_ms": "0",
     "RAY_health_check_period_ms": "500",
 }
-
-
-def free_port():
-    with socket.socket() as probe:
-        probe.bind((HOST, 0))
-        return probe.getsockname()[1]
-
-
-class Node:
-    def __init__(self, folder, *options):
-        # With a cache and a working folder of its own, as on another machine.
-        folder.mkdir()
-        self.log = folder / "log"
-        ray = Path(sys.executable).with_name("ray")
-        common = ["--block", "--disable-usage-stats", f"--node-ip-address={HOST}"]
-        common += ["--object-store-memory=100000000", "--min-worker-port=0", "--max-worker-port=0"]
-        environment = os.environ | {"FIGUREGROUND_CACHE": str(folder / "cache")}
-        with self.log.open("w") as log:
-            self.process = psutil.Popen(
-                [ray, "start", *common, *options],
-                cwd=folder,
-                env=environment | {"PYTHONUNBUFFERED": "1"},
-                stdout=log,
-                stderr=subprocess.STDOUT,
-            )
-
-    def wait_until_up(self):
-        while "runtime started" not in self.log.read_text():
-            assert self.process.poll() is None, self.log.read_text()
-            time.sleep(0.1)
-
-    def kill(self):
-        with suppress(psutil.NoSuchProcess):
-            for process in [self.process, *self.process.children(recursive=True)]:
-                with suppress(psutil.NoSuchProcess):
-                    process.kill()
-        self.process.wait()
 
 
 @pytest.fixture
@@ -82,42 +42,41 @@ def quiet_ray(monkeypatch, require, dead_address):
 
 
 @pytest.fixture
-def start_node(tmp_path):
-    nodes = []
+def cluster():
+    """A head that takes no jobs."""
+    from ray.cluster_utils import Cluster
 
-    def start(*options):
-        nodes.append(Node(tmp_path / f"node-{len(nodes)}", *options))
-        nodes[-1].wait_until_up()
-        return nodes[-1]
-
-    yield start
-    for node in reversed(nodes):
-        node.kill()
-
-
-def test_ray_gives_the_local_rows_though_its_worker_is_killed(
-    tiny, tiny_file, tmp_path, start_node
-):
-    port, out = free_port(), tmp_path / "out"
-    address = f"{HOST}:{port}"
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as short:  # for socket paths
-        head = [f"--port={port}", "--include-dashboard=false", f"--temp-dir={short}"]
-        start_node("--head", "--num-cpus=0", *head)
-        worker = start_node(f"--address={address}", "--num-cpus=1")
+        nodes = Cluster()
+        nodes.add_node(num_cpus=0, include_dashboard=False, temp_dir=short, node_ip_address=HOST)
+        yield nodes
+        nodes.shutdown()
 
-        def replace_worker():
-            deadline = time.monotonic() + 240
-            while not list(out.glob("jobs/*/model/run.json")) and time.monotonic() < deadline:
-                time.sleep(0.01)
-            worker.kill()
-            time.sleep(1)
-            done = len(list(out.glob("jobs/*/model/run.json")))
-            start_node(f"--address={address}", "--num-cpus=1")
-            return done
 
-        with ThreadPoolExecutor(1) as pool:
-            done_at_the_kill = pool.submit(replace_worker)
-            result = figureground.study(tiny_file, out=out, ray=address)
+def test_ray_gives_the_local_rows_though_its_worker_is_killed(tiny, tiny_file, tmp_path, cluster):
+    out = tmp_path / "out"
+    assert cluster.address.startswith(HOST)
+
+    def add_worker(name):
+        own_cache = {"FIGUREGROUND_CACHE": str(tmp_path / name)}  # as on another machine
+        return cluster.add_node(num_cpus=1, node_ip_address=HOST, env_vars=own_cache, wait=False)
+
+    def finished():
+        return len(list(out.glob("jobs/*/model/run.json")))
+
+    def replace(worker):
+        deadline = time.monotonic() + 240
+        while not finished() and time.monotonic() < deadline:
+            time.sleep(0.01)
+        worker.kill_all_processes(check_alive=False, allow_graceful=False)
+        time.sleep(1)
+        done = finished()
+        add_worker("second")
+        return done
+
+    with ThreadPoolExecutor(1) as pool:
+        done_at_the_kill = pool.submit(replace, add_worker("first"))
+        result = figureground.study(tiny_file, out=out, ray=cluster.address)
     assert 0 < done_at_the_kill.result() < len(tiny.rows)
     assert result.rows == tiny.rows
 

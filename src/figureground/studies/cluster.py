@@ -68,7 +68,7 @@ def connected(address: str) -> Iterator[ModuleType]:
     except (ConnectionError, RuntimeError, ValueError) as error:
         raise InputError(
             f"Cannot join the Ray cluster at {address} ({cause_of(error)}). Check the address, "
-            "and that this machine has the cluster's versions of Ray and Python."
+            "and that this machine has the cluster's token and its versions of Ray and Python."
         ) from error
     try:
         yield ray
