@@ -20,4 +20,7 @@ def has_bf16(device: torch.device) -> bool:
     """Whether the hardware computes in bf16. Emulating it is slower than float32."""
     if device.type == "cuda":
         return torch.cuda.get_device_capability(device) >= (8, 0)
-    return device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()
+    if device.type != "cpu" or not torch.cpu._is_avx512_bf16_supported():
+        return False
+    # oneDNN does the computing, and may be left out of a build or held back by ONEDNN_MAX_CPU_ISA.
+    return torch.backends.mkldnn.is_available() and torch.ops.mkldnn._is_mkldnn_bf16_supported()

@@ -4,14 +4,16 @@ import hashlib
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import torch
-from PIL import Image
 
+from figureground.core.cache import Arrays, Cache, key_of
 from figureground.core.errors import InputError
 from figureground.core.progress import progress
 from figureground.data.example import Data, Record, Skipped, UnreadableExample
+from figureground.data.fingerprints import fingerprint
 from figureground.data.preprocess import Preprocess
 from figureground.data.rows import Rows
 
@@ -43,36 +45,41 @@ class Frames:
         return (np.arange(start, min(start + size, count)) for start in range(0, count, size))
 
 
-@dataclass(frozen=True)
-class _Frame:
-    record: Record
-    image: np.ndarray
-    mask: np.ndarray
-    occupied: np.ndarray
-    scene: np.ndarray | None
-    has_mask: bool
-    cut: float
+def _decode(data: Data, record: Record, preprocess: Preprocess) -> Arrays:
+    """The image, and whichever of mask, cut, others and scene the example has."""
+    example = data.read(record)
+    frame: Arrays = {}
+    for name, picture in ("image", example.image), ("scene", example.scene):
+        if picture is not None:
+            frame[name] = np.asarray(preprocess.image(picture)).transpose(2, 0, 1).copy()
+    if example.mask is not None:
+        frame["mask"], cut = preprocess.mask(example.mask)
+        frame["cut"] = np.array(cut, float)
+    if example.others is not None:
+        frame["others"], _ = preprocess.mask(example.others)
+    return frame
 
 
-def _frame(data: Data, record: Record, preprocess: Preprocess) -> _Frame | Skipped:
+def _frame(data: Data, record: Record, preprocess: Preprocess, cache: Cache) -> Arrays | Skipped:
+    source = fingerprint(data.read, record, cache)
+    key = source and key_of("frame", source, repr(preprocess))
+    if key and (frame := cache.get(key)):
+        return frame
     try:
-        example = data.read(record)
+        frame = _decode(data, record, preprocess)
     except UnreadableExample as error:
         return Skipped(record.name, str(error))
-
-    def planes(picture: Image.Image) -> np.ndarray:
-        return np.asarray(preprocess.image(picture)).transpose(2, 0, 1)
-
-    blank = np.zeros((preprocess.size, preprocess.size), np.uint8), 0.0
-    mask, cut = blank if example.mask is None else preprocess.mask(example.mask)
-    others, _ = blank if example.others is None else preprocess.mask(example.others)
-    scene = None if example.scene is None else planes(example.scene)
-    occupied = np.maximum(mask, others)
-    has_mask = example.mask is not None
-    return _Frame(record, planes(example.image), mask[None], occupied[None], scene, has_mask, cut)
+    if key and source == fingerprint(data.read, record, cache):  # unchanged while it was read
+        cache.put(key, frame)
+    return frame
 
 
-def frame_data(data: Data, preprocess: Preprocess, task: str = "Reading images") -> Frames:
+def frame_data(
+    data: Data, preprocess: Preprocess, task: str = "Reading images", cache: Cache | None = None
+) -> Frames:
+    """Files whose bytes were put in this frame before are not decoded again."""
+    read = partial(_frame, data, preprocess=preprocess, cache=cache or Cache())
+    blank = np.zeros((preprocess.size, preprocess.size), np.uint8)
     colour, single = ((planes, preprocess.size, preprocess.size) for planes in (3, 1))
     images, masks, occupied, scenes = Rows(colour), Rows(single), Rows(single), Rows(colour)
     records, has_mask, cut, skipped = [], [], [], list(data.skipped)
@@ -81,21 +88,21 @@ def frame_data(data: Data, preprocess: Preprocess, task: str = "Reading images")
     with ThreadPoolExecutor(readers) as pool, progress(task, len(data)) as advance:
         for start in range(0, len(data), CHUNK):
             chunk = data.records[start : start + CHUNK]
-            for frame in pool.map(lambda record: _frame(data, record, preprocess), chunk):
+            for record, frame in zip(chunk, pool.map(read, chunk), strict=True):
                 if isinstance(frame, Skipped):
                     skipped.append(frame)
                     continue
-                image = np.ascontiguousarray(frame.image)
+                image, mask = frame["image"], frame.get("mask", blank)
                 images.append(image[None])
-                masks.append(frame.mask[None])
-                occupied.append(frame.occupied[None])
-                if frame.scene is not None:
-                    scenes.append(frame.scene[None])
-                records.append(frame.record)
-                has_mask.append(frame.has_mask)
-                cut.append(frame.cut)
-                for part in image.data, frame.mask.data, data.classes[frame.record.label]:
-                    digest.update(ascii(part).encode() if isinstance(part, str) else part)
+                masks.append(mask[None, None])
+                occupied.append(np.maximum(mask, frame.get("others", blank))[None, None])
+                if "scene" in frame:
+                    scenes.append(frame["scene"][None])
+                records.append(record)
+                has_mask.append("mask" in frame)
+                cut.append(float(frame.get("cut", 0)))
+                for part in image.data, mask.data, ascii(data.classes[record.label]).encode():
+                    digest.update(part)
             advance(len(chunk))
     if not records:
         cause = f" The first was {skipped[0].file}: {skipped[0].why}" if skipped else ""

@@ -1,5 +1,6 @@
 """A mask for every example of some data, made once and read from the cache from then on."""
 
+import math
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
@@ -11,9 +12,10 @@ import torch
 from figureground.core.errors import InputError
 from figureground.core.progress import progress
 from figureground.data.example import Data, Example, Record, UnreadableExample
+from figureground.data.fingerprints import Sources, fingerprint, sources_of
 from figureground.data.frames import MAX_READERS
-from figureground.masking.makers import Maker, Picture
-from figureground.masking.store import MaskCache, load_outline, save_outline
+from figureground.masking.makers import Maker, Outline, Picture
+from figureground.masking.store import Made, MaskCache, MaskIndex, load_outline, save_outline
 
 DOUBTFUL_BELOW = 0.35
 MOST_PIXELS_WAITING = 100_000_000
@@ -39,7 +41,11 @@ class MadeMasks:
 
     source: Callable[[Record], Example]
     cache: MaskCache
-    scores: dict[str, Score]  # by record name; an unreadable example has none
+    made: dict[str, Made]  # by record name; an unreadable example has none
+
+    def sources(self, record: Record) -> Sources | None:
+        inner, made = sources_of(self.source, record), self.made.get(record.name)
+        return None if inner is None or made is None else [*inner, b"made mask", made.place]
 
     def __call__(self, record: Record) -> Example:
         example = self.source(record)
@@ -54,28 +60,35 @@ class MadeMasks:
 
 def scores_of(data: Data) -> list[tuple[Record, Score]]:
     """Empty unless the data's masks were made by `make_masks`."""
-    scores = data.read.scores if isinstance(data.read, MadeMasks) else {}
-    return [(record, scores[record.name]) for record in data.records if record.name in scores]
+    made = data.read.made if isinstance(data.read, MadeMasks) else {}
+    found = ((record, made.get(record.name)) for record in data.records)
+    return [(record, Score(mask.quality, mask.guided)) for record, mask in found if mask]
 
 
-class _Opened(NamedTuple):
-    name: str
+class _Unmasked(NamedTuple):
     picture: Picture
     place: Path
-    quality: float | None  # known if the cache has its mask
+    source: str | None  # the fingerprint of its files
 
 
-def _opened(data: Data, cache: MaskCache) -> Iterator[_Opened | str]:
-    """Each example in turn, or why it cannot be read."""
+def _opened(
+    data: Data, cache: MaskCache, index: MaskIndex
+) -> Iterator[tuple[str, Made | _Unmasked | str]]:
+    """Each example's name, with its mask if there is one, its picture, or why it is unreadable."""
 
-    def open_one(record: Record) -> _Opened | str:
+    def open_one(record: Record) -> tuple[str, Made | _Unmasked | str]:
+        source = fingerprint(data.read, record, index.cache)
+        if source and (made := index.find(source)):
+            return record.name, made
         try:
             picture = _picture_of(data.read(record))
         except UnreadableExample as error:
-            return f"{record.name}: {error}"
-        place = cache.place_of(picture)
-        cached = load_outline(place)
-        return _Opened(record.name, picture, place, None if cached is None else cached.quality)
+            return record.name, str(error)
+        if source != fingerprint(data.read, record, index.cache):  # it changed while it was read
+            source = None
+        unmasked = _Unmasked(picture, cache.place_of(picture), source)
+        cached = load_outline(unmasked.place)
+        return record.name, unmasked if cached is None else _noted(unmasked, cached, index)
 
     readers = min(torch.get_num_threads(), MAX_READERS)
     with ThreadPoolExecutor(readers) as pool:
@@ -83,38 +96,46 @@ def _opened(data: Data, cache: MaskCache) -> Iterator[_Opened | str]:
             yield from pool.map(open_one, data.records[start : start + readers])
 
 
+def _noted(example: _Unmasked, outline: Outline, index: MaskIndex) -> Made:
+    made = Made(example.place, float(outline.quality), example.picture.guide is not None)
+    if example.source:
+        index.add(example.source, made)
+    return made
+
+
 def make_masks(data: Data, maker: Maker) -> Data:
     """The data with the maker's masks. Any that it had are the maker's guides."""
-    cache, scores, failure = MaskCache(maker), {}, ""
-    waiting: list[_Opened] = []
+    cache, made, failure = MaskCache(maker), dict[str, Made](), ""
+    index = MaskIndex(cache)
+    waiting: list[tuple[str, _Unmasked]] = []
 
     def outline_waiting() -> None:
         try:
-            outlines = maker([each.picture for each in waiting])
+            outlines = maker([each.picture for _, each in waiting])
         except torch.OutOfMemoryError as error:
             raise InputError(
                 "The device ran out of memory while making masks. Those made so far are kept: run "
                 "`figureground masks` with a smaller --batch-size, or give --device cpu."
             ) from error
-        for each, outline in zip(waiting, outlines, strict=True):
+        for (name, each), outline in zip(waiting, outlines, strict=True):
             save_outline(each.place, outline)
-            scores[each.name] = Score(outline.quality, each.picture.guide is not None)
+            made[name] = _noted(each, outline, index)
         waiting.clear()
 
     with progress("Making masks", len(data)) as advance:
-        for each in _opened(data, cache):
+        for name, each in _opened(data, cache, index):
             if isinstance(each, str):
-                failure = failure or f" The first was {each}"
-            elif each.quality is not None:
-                scores[each.name] = Score(each.quality, each.picture.guide is not None)
+                failure = failure or f" The first was {name}: {each}"
+            elif isinstance(each, Made):
+                made[name] = each
             else:
-                waiting.append(each)
-                pixels = sum(one.picture.image.width * one.picture.image.height for one in waiting)
+                waiting.append((name, each))
+                pixels = sum(math.prod(one.picture.image.size) for _, one in waiting)
                 if len(waiting) == maker.batch_size or pixels > MOST_PIXELS_WAITING:
                     outline_waiting()
             advance(1)
         if waiting:
             outline_waiting()
-    if not scores:
+    if not made:
         raise InputError(f"No image of {data.name} could be read.{failure}")
-    return replace(data, read=MadeMasks(data.read, cache, scores), has_masks=True)
+    return replace(data, read=MadeMasks(data.read, cache, made), has_masks=True)

@@ -1,15 +1,20 @@
 """The backgrounds that objects are moved onto."""
 
+import functools
+import inspect
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 import torch
 from torch import Tensor
 from torch.nn import functional as F
 
+from figureground.core.cache import Arrays, Cache, key_of
 from figureground.core.progress import progress
 from figureground.data.example import group_numbers, usual_backgrounds
+from figureground.data.fingerprints import content_of
 from figureground.data.frames import Frames
 from figureground.data.rows import Rows
 from figureground.imaging.fill import remove_and_fill
@@ -17,6 +22,7 @@ from figureground.imaging.paste import to_bytes, to_float
 
 GRID = 8  # donors are compared on a grid of this side
 CHUNK = 16
+PARTS = "pixels", "holes", "looks"
 
 
 @dataclass(frozen=True)
@@ -60,14 +66,34 @@ def _looks(backgrounds: Tensor) -> np.ndarray:
     return np.concatenate([_cells(part) for part in maps], 1)
 
 
-def _clear(frames: Frames, rows: np.ndarray, device: torch.device) -> tuple[Tensor, Tensor, Tensor]:
-    """Backgrounds, their holes and the objects' masks."""
-    masks, occupied = frames.masks[rows].to(device), frames.occupied[rows].to(device)
+def _described(backgrounds: Tensor, holes: Tensor) -> list[Arrays]:
+    parts = to_bytes(backgrounds).cpu().numpy(), _cells(holes)[:, 0], _looks(backgrounds)
+    return [dict(zip(PARTS, each, strict=True)) for each in zip(*parts, strict=True)]
+
+
+@functools.cache
+def _filling_code() -> str:
+    files = inspect.getfile(remove_and_fill), inspect.getfile(to_bytes), __file__
+    return key_of(torch.__version__, *(content_of(Path(file)) for file in files))
+
+
+def _clear(frames: Frames, rows: np.ndarray, device: torch.device, cache: Cache) -> list[Arrays]:
+    """Each row's background. Pixels that were cleared before are not cleared again."""
     if frames.scenes is not None:
         backgrounds = to_float(frames.scenes[rows].to(device))
-        return backgrounds, torch.zeros_like(backgrounds[:, :1]), to_float(masks)
-    images = to_float(frames.images[rows].to(device))
-    return *remove_and_fill(images, masks, occupied - masks), to_float(masks)
+        return _described(backgrounds, torch.zeros_like(backgrounds[:, :1]))
+    tables = [table[rows] for table in (frames.images, frames.masks, frames.occupied)]
+    keys = [
+        key_of("fill", _filling_code(), device.type, *(part.numpy() for part in parts))
+        for parts in zip(*tables, strict=True)
+    ]
+    found = {place: cleared for place, key in enumerate(keys) if (cleared := cache.get(key))}
+    if missing := [place for place in range(len(rows)) if place not in found]:
+        images, masks, occupied = (table[missing].to(device) for table in tables)
+        filled = _described(*remove_and_fill(to_float(images), masks, occupied - masks))
+        for place, cleared in zip(missing, filled, strict=True):
+            cache.put(keys[place], found.setdefault(place, cleared))
+    return [found[place] for place in range(len(rows))]
 
 
 def gather_donors(
@@ -77,6 +103,7 @@ def gather_donors(
     usual: Mapping[str, str],
     device: torch.device,
     outside: Frames | None = None,
+    cache: Cache | None = None,
 ) -> Donors:
     """Clear every image of its objects, and sort the results into background classes.
 
@@ -84,16 +111,17 @@ def gather_donors(
     backgrounds, uniform draws come from them alone, and so do own-class draws where one of their
     folders has the own class's name.
     """
+    cache = cache or Cache()
     sources = [frames] if outside is None else [frames, outside]
-    pixels, holes, looks, open_ground = Rows(frames.images.shape), [], [], []
+    pixels, open_ground = Rows(frames.images.shape), []
+    holes, looks = list[np.ndarray](), list[np.ndarray]()
     with progress("Removing objects", sum(map(len, sources))) as advance:
         for source in sources:
             for rows in source.chunks(CHUNK):
-                backgrounds, hole, masks = _clear(source, rows, device)
-                pixels.append(to_bytes(backgrounds))
-                holes.append(_cells(hole)[:, 0])
-                looks.append(_looks(backgrounds))
-                open_ground.append(255 - _cells(masks)[:, 0])
+                cleared = _clear(source, rows, device, cache)
+                for name, table in zip(PARTS, (pixels, holes, looks), strict=True):
+                    table.append(np.stack([each[name] for each in cleared]))
+                open_ground.append(255 - _cells(to_float(source.masks[rows].to(device)))[:, 0])
                 advance(len(rows))
 
     present = {record.background for record in frames.records}

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 import torch
 
+from figureground.core.cache import Cache
 from figureground.data.example import Data
 from figureground.data.frames import Frames, frame_data
 from figureground.data.preprocess import Preprocess
@@ -27,15 +28,17 @@ class Stage:
     scenery: Data | None
     usual: Mapping[str, str]
     scenes: dict[Preprocess, Scene] = field(default_factory=dict)
+    cache: Cache = field(default_factory=Cache)
 
     def set_for(self, preprocess: Preprocess, device: torch.device) -> Scene:
         if preprocess not in self.scenes:
-            frames = frame_data(self.data, preprocess)
-            scenery = self.scenery
-            outside = frame_data(scenery, preprocess, "Reading backgrounds") if scenery else None
+            frames, outside = frame_data(self.data, preprocess, cache=self.cache), None
+            if self.scenery:
+                outside = frame_data(self.scenery, preprocess, "Reading backgrounds", self.cache)
             checks = check_masks(frames, device)
-            classes = self.data.classes
-            donors = gather_donors(frames, classes, checks.sound, self.usual, device, outside)
+            donors = gather_donors(
+                frames, self.data.classes, checks.sound, self.usual, device, outside, self.cache
+            )
             self.scenes[preprocess] = Scene(frames, outside, checks, donors)
         return self.scenes[preprocess]
 
