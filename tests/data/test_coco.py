@@ -201,10 +201,12 @@ def test_real_masks_equal_pycocotools(shared, file):
 
     theirs, ours = COCO(shared / file), open_coco(shared / file)
     pairs = [(photo, each) for photo in ours.photographs for each in photo.annotations]
-    assert len(pairs) == len(theirs.anns)
+    carried = [n for n, e in theirs.anns.items() if not e.get("attributes", {}).get("keyframe", 1)]
+    assert [int(each.file.partition("#")[2]) for each in ours.skipped] == carried
+    assert len(pairs) == len(theirs.anns) - len(carried)
     for photograph, annotation in pairs:
         entry = theirs.anns[annotation.id]
-        assert np.array_equal(ours.mask(photograph, annotation), theirs.annToMask(entry))
+        assert np.array_equal(photograph.mask(annotation), theirs.annToMask(entry))
         assert annotation.category == theirs.cats[entry["category_id"]]["name"]
 
 
@@ -216,7 +218,7 @@ def test_real_run_lengths_equal_the_panoptic_pictures(shared):
         colours = Image.open(folder / "panoptic" / photograph.name.replace("jpg", "png"))
         segments = np.asarray(colours) @ [1, 256, 65536]
         for annotation in photograph.annotations:
-            mask = coco.mask(photograph, annotation)
+            mask = photograph.mask(annotation)
             assert np.array_equal(mask, segments == segments[mask][0])
 
 
@@ -225,15 +227,15 @@ def test_real_polygons_agree_with_supervision(shared):
     supervision = pytest.importorskip("supervision")
     coco = open_coco(shared / "coco/instances.json")
     theirs = supervision.DetectionDataset.from_coco(
-        str(coco.folder), str(shared / "coco/instances.json"), force_masks=True
+        str(shared / "coco/images"), str(shared / "coco/instances.json"), force_masks=True
     )
     assert coco.categories == theirs.classes
     overlaps = []
     for photograph in coco.photographs:
-        found = theirs.annotations[str(coco.folder / photograph.name)]
+        found = theirs.annotations[photograph.path]
         for index, annotation in enumerate(photograph.annotations):
             if annotation.area > 5000:  # the two fill edge pixels differently
-                ours, other = coco.mask(photograph, annotation), found.mask[index]
+                ours, other = photograph.mask(annotation), found.mask[index]
                 overlaps.append((ours & other).sum() / (ours | other).sum())
     assert len(overlaps) > 30
     assert min(overlaps) > 0.9

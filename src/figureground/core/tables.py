@@ -30,14 +30,20 @@ def read_table(
     path: str | os.PathLike[str],
     required: Sequence[str],
     aliases: Mapping[str, str] | None = None,
+    keep_case: bool = False,
 ) -> list[Row]:
     """The rows below the first one that names every required column.
 
     `aliases` maps other names to a column's own, and applies where that name is absent.
+    `keep_case` leaves the names of columns that are not required as they are written.
     """
     path, aliases = Path(path).expanduser(), aliases or {}
     text = read_text(path, "CSV")
     separator, header_line, columns = _find_header(path, text, required, aliases)
+    if keep_case:
+        written = next(cells for n, cells in _lines(path, text, separator) if n == header_line)
+        pairs = zip(columns, written, strict=False)
+        columns = [name if name in required else _unguarded(cell) for name, cell in pairs]
     if repeated := [name for name in dict.fromkeys(columns) if name and columns.count(name) > 1]:
         raise InputError(f"{path} has more than one column {some_of(repeated)}. Keep one of each.")
     rows = []
@@ -49,8 +55,8 @@ def read_table(
                 f"{path}, line {line}, has {len(cells)} cells under {len(columns)} column names. "
                 f"Put double quotes around any value that contains {separator!r}."
             )
-        pairs = itertools.zip_longest(columns, cells, fillvalue="")
-        row = Row((name, _unguarded(cell)) for name, cell in pairs if name)
+        named = itertools.zip_longest(columns, cells, fillvalue="")
+        row = Row((name, _unguarded(cell)) for name, cell in named if name)
         row.line = line
         rows.append(row)
     return rows

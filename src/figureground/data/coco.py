@@ -1,140 +1,138 @@
-"""A COCO instances file: whole photographs, and the annotations on each."""
+"""A COCO instances file."""
 
 import json
 import os
-import posixpath
-from dataclasses import dataclass, field
+import re
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import msgspec
 import numpy as np
-from PIL import Image
 
+from figureground.core.documents import parsing, read_bytes
 from figureground.core.errors import InputError, some_of
-from figureground.data.example import Skipped, UnreadableExample
-from figureground.data.files import printable, shown_path
-from figureground.data.masks import fit_mask, same_shape
-from figureground.data.outlines import (
-    Polygons,
-    RunLengths,
-    polygon_mask,
-    run_length_areas,
-    run_length_mask,
-    usable_polygons,
+from figureground.data.annotations import (
+    ONLY_BOX,
+    TOO_FEW_POINTS,
+    Annotated,
+    Annotation,
+    Photograph,
 )
-from figureground.data.pictures import MAX_PIXELS, as_rgb, open_picture, upright
+from figureground.data.example import Skipped, UnreadableExample
+from figureground.data.files import shown_path
+from figureground.data.locating import locate
+from figureground.data.names import class_name
+from figureground.data.outlines import Outline, Polygons, RunLengths, rectangle, run_length_areas
+from figureground.data.pictures import MAX_PIXELS
 
-MAX_JSON_BYTES = 4 * 2**30
 RUN_LENGTH_BATCH = 256
-PROBED_FILES = 1000
 REMEDY = "Export it again in COCO instances format."
+THREE_POINTS_FIRST = re.compile(rb'\[\s*\[(?:[^,\[\]{"]++,){5}')
+NOT_A_KEYFRAME = re.compile(rb'"keyframe"\s*:\s*false')
+VIDEO_FRAME = re.compile(r"(^|/)frame_\d+\.\w+$")  # as CVAT names them
+NOTHING = msgspec.Raw(b"null")
+
+
+class _Entry(msgspec.Struct, gc=False):
+    """An annotation. Its outline stays text, which is most of the file, until it is drawn."""
+
+    image_id: Any
+    category_id: Any
+    id: Any = msgspec.UNSET
+    area: Any = None
+    iscrowd: Any = None
+    segmentation: msgspec.Raw = NOTHING
+    bbox: msgspec.Raw = NOTHING
+    attributes: msgspec.Raw = NOTHING
+
+
+class _Document(msgspec.Struct):
+    images: list[dict[str, Any]] | None = None
+    annotations: list[_Entry] | None = None
+    categories: list[dict[str, Any]] | None = None
 
 
 @dataclass(slots=True, eq=False)
-class Annotation:
-    id: int | str
-    category: str
-    crowd: bool
-    area: float  # in pixels, as the file states it; measured where it does not
-    outline: Polygons | RunLengths = field(repr=False)
-    only_box: bool = False  # it has no usable outline, and `outline` is its box
+class _UnparsedPolygons:
+    text: msgspec.Raw
+
+    def mask(self, width: int, height: int) -> np.ndarray:
+        try:
+            parts = _usable_parts(msgspec.json.decode(self.text))
+        except (ValueError, RecursionError) as error:
+            raise UnreadableExample("its polygon is not a list of x, y pairs") from error
+        return Polygons(parts).mask(width, height)
+
+    def area(self) -> float:
+        return Polygons(_usable_parts(msgspec.json.decode(self.text))).area()
 
 
-@dataclass(slots=True, eq=False)
-class Photograph:
-    id: int | str
-    name: str  # the file name as the JSON gives it, never absolute
-    width: int
-    height: int
-    annotations: list[Annotation] = field(default_factory=list, repr=False)
-
-
-@dataclass(frozen=True, eq=False, repr=False)
-class Coco:
-    categories: list[str]  # in order of id, each name once
-    photographs: list[Photograph]  # in order of id
-    folder: Path
-    skipped: list[Skipped]
-
-    def mask(self, photograph: Photograph, annotation: Annotation) -> np.ndarray:
-        """Bool, at the photograph's stated height and width. Raises UnreadableExample."""
-        size = photograph.width, photograph.height
-        if isinstance(annotation.outline, dict):
-            return fit_mask(run_length_mask(annotation.outline), size)
-        return polygon_mask(annotation.outline, *size)
-
-    def load(self, photograph: Photograph) -> tuple[Image.Image, Image.Transpose | None]:
-        """The upright photograph, and the turn its masks need if drawn on it as stored."""
-        path = self.folder / photograph.name
-        stored, turn = open_picture(path if os.path.lexists(path) else self.folder / path.name)
-        image, stated = as_rgb(upright(stored, turn)), (photograph.width, photograph.height)
-        if same_shape(image.size, stated):
-            return image, None
-        if same_shape(stored.size, stated):
-            return image, turn
-        raise UnreadableExample(
-            f"it is {image.width}×{image.height}, but was annotated at {stated[0]}×{stated[1]}"
-        )
-
-    def cut_out(
-        self, photograph: Photograph, annotation: Annotation
-    ) -> tuple[Image.Image, np.ndarray]:
-        """The whole upright photograph, and one annotation's mask aligned with it."""
-        image, turn = self.load(photograph)
-        return image, aligned(self.mask(photograph, annotation), turn, image.size)
-
-
-def aligned(mask: np.ndarray, turn: Image.Transpose | None, size: tuple[int, int]) -> np.ndarray:
-    """A mask from `Coco.mask`, in the frame of the image from `Coco.load`."""
-    if turn is not None:
-        mask = np.asarray(Image.fromarray(mask).convert("L").transpose(turn)) > 0
-    return fit_mask(mask, size)
-
-
-def open_coco(path: str | os.PathLike[str], images: Path | None = None) -> Coco:
-    """Index the file, decoding no pixels. `images` is found in the usual layouts if not given."""
+def open_coco(path: str | os.PathLike[str]) -> Annotated:
+    """Index the file, decoding no pixels."""
     path = Path(path).expanduser()
-    document = _document(path)
+    images, entries, listed = _sections(path)
     section, place = "categories", 0
     try:
         categories: dict[str, dict[str, Any]] = {}
-        for place, entry in enumerate(document[section]):  # noqa: B007 (the message uses it)
-            _put(categories, entry["id"], {**entry, "name": _category_name(entry["name"])})
+        for place, entry in enumerate(listed):  # noqa: B007 (the message uses it)
+            _put(categories, entry["id"], {**entry, "name": class_name(entry["name"])})
+        things = {key: entry["name"] for key, entry in categories.items() if _is_thing(entry)}
         section, photographs = "images", dict[str, Photograph]()
-        for place, entry in enumerate(document[section]):  # noqa: B007
+        for place, entry in enumerate(images):  # noqa: B007
             _put(photographs, entry["id"], _photograph(entry, path.parent))
         section, skipped = "annotations", list[Skipped]()
-        for place, entry in enumerate(document[section]):
-            if why := _attach(entry, entry.get("id", place), photographs, categories):
-                skipped.append(why)
-    except (KeyError, TypeError, ValueError, AttributeError, OverflowError) as error:
+        one_size = len({(each.width, each.height) for each in photographs.values()}) == 1
+        for place, annotation in enumerate(entries):
+            identity = place if annotation.id is msgspec.UNSET else annotation.id
+            key, photograph = str(annotation.category_id), photographs.get(str(annotation.image_id))
+            if key not in categories:
+                raise ValueError(f"its category_id, {key}, is not among the categories")
+            if photograph is None:
+                why = f"no image has the id {annotation.image_id}"
+                skipped.append(Skipped(f"annotation {identity}", why))
+            elif key in things and (
+                why := _attach(annotation, identity, things[key], photograph, one_size)
+            ):
+                skipped.append(Skipped(f"{photograph.name}#{identity}", why))
+    except (
+        KeyError,
+        TypeError,
+        ValueError,
+        AttributeError,
+        OverflowError,
+        RecursionError,
+    ) as error:
         fault = f"it has no {error}" if isinstance(error, KeyError) else error
         raise InputError(f"{path}, entry {place + 1} of {section!r}: {fault}. {REMEDY}") from error
     ordered = sorted(photographs.values(), key=lambda photograph: _id_order(photograph.id))
     _check_run_lengths(path, ordered)
-    things = [entry for entry in categories.values() if _is_thing(entry)]
-    names = [entry["name"] for entry in sorted(things, key=lambda entry: _id_order(entry["id"]))]
-    return Coco(list(dict.fromkeys(names)), ordered, _images_folder(path, ordered, images), skipped)
+    locate(path, ordered, path.stem.partition("_")[2] or path.stem)  # instances_val2017: val2017
+    if _has_heading(categories) and all(str(each.category_id) != "0" for each in entries):
+        things.pop("0", None)
+    names = [things[key] for key in sorted(things, key=_id_order)]
+    return Annotated(list(dict.fromkeys(names)), ordered, skipped)
 
 
-def _document(path: Path) -> dict[str, Any]:
-    try:
-        if path.stat().st_size > MAX_JSON_BYTES:
-            raise InputError(f"{path} is over the limit of 4 GiB for JSON. Use a part of it.")
-        content = path.read_bytes()
-    except OSError as error:
-        raise InputError(f"Cannot read {path}: {error.strerror}. Check the path.") from error
-    try:
-        document = json.loads(content)
-    except (ValueError, RecursionError) as error:
-        raise InputError(
-            f"{path} is not valid JSON, and may be cut off ({error}). Copy or export it again."
-        ) from error
-    sections = ("images", "annotations", "categories")
-    held = document if isinstance(document, dict) else {}
-    if missing := [name for name in sections if not isinstance(held.get(name), list)]:
+def _sections(path: Path) -> tuple[list[dict[str, Any]], list[_Entry], list[dict[str, Any]]]:
+    content = read_bytes(path, "JSON")
+    with parsing(path, "JSON", "It may be cut off: copy or export it again."):
+        try:
+            document = _decoded(path, content)
+        except msgspec.DecodeError:
+            # Python's own parser takes more: NaN, which Python writes, and a byte-order mark.
+            document = _decoded(path, msgspec.json.encode(json.loads(content)))
+    if document.images is None or document.annotations is None or document.categories is None:
+        missing = [name for name in document.__struct_fields__ if getattr(document, name) is None]
         raise InputError(f"{path} is not COCO JSON: it has no list of {some_of(missing)}. {REMEDY}")
-    return document
+    return document.images, document.annotations, document.categories
+
+
+def _decoded(path: Path, content: bytes) -> _Document:
+    try:
+        return msgspec.json.decode(content, type=_Document)
+    except msgspec.ValidationError as error:
+        raise InputError(f"{path} is not COCO JSON: {error}. {REMEDY}") from error
 
 
 def _put(by_id: dict[str, Any], identity: object, value: object) -> None:
@@ -148,84 +146,82 @@ def _id_order(identity: object) -> tuple[int, str]:
     return len(str(identity)), str(identity)
 
 
-def _category_name(name: object) -> str:
-    if name is None or not str(name).strip():
-        raise ValueError("its name is empty")
-    return printable(str(name).strip())
-
-
 def _is_thing(category: dict[str, Any]) -> bool:
     """Panoptic "stuff", such as sky and grass, is background."""
     return category.get("isthing", 1) not in (0, "0")
 
 
+def _has_heading(categories: dict[str, dict[str, Any]]) -> bool:
+    """Roboflow's category 0 is only the project's name, under which it files the classes."""
+    others = [entry.get("supercategory") for key, entry in categories.items() if key != "0"]
+    return "0" in categories and categories["0"]["name"] in others
+
+
 def _photograph(entry: dict[str, Any], folder: Path) -> Photograph:
     width, height = int(entry["width"]), int(entry["height"])
-    if min(width, height) < 1:
+    if not 1 <= min(width, height) <= max(width, height) < 2**31:
         raise ValueError(f"its size is {width}×{height}")
     return Photograph(entry["id"], shown_path(entry["file_name"], folder), width, height)
 
 
 def _attach(
-    entry: dict[str, Any],
-    identity: int | str,
-    photographs: dict[str, Photograph],
-    categories: dict[str, dict[str, Any]],
-) -> Skipped | None:
+    entry: _Entry, identity: int | str, category: str, photograph: Photograph, one_size: bool
+) -> str:
     """Add the annotation to its photograph, or say why it cannot be."""
-    category = categories.get(str(entry["category_id"]))
-    if category is None:
-        raise ValueError(f"its category_id, {entry['category_id']}, is not among the categories")
-    photograph = photographs.get(str(entry["image_id"]))
-    if photograph is None:
-        return Skipped(f"annotation {identity}", f"no image has the id {entry['image_id']}")
-    if not _is_thing(category):
-        return None
-    given = entry.get("segmentation") or []
-    outline = _run_lengths(given) if isinstance(given, dict) else usable_polygons(given)
-    drawn = outline or _box(entry.get("bbox"))
-    if drawn:
-        area = float(entry.get("area") or 0)
-        if not area > 0 and isinstance(drawn, list):
-            area = _polygon_area(drawn)
-        crowd = entry.get("iscrowd") in (1, "1", "true")
-        annotation = Annotation(identity, category["name"], crowd, area, drawn, not outline)
-        photograph.annotations.append(annotation)
-    if outline:
-        return None
-    why = "its polygon has fewer than three points" if any(given) else "it has no outline"
-    return Skipped(f"{photograph.name}#{identity}", why)
+    # CVAT copies a track's shape to later images, which is right only within a video.
+    stills = entry.attributes is not NOTHING and not one_size
+    if (
+        stills
+        and NOT_A_KEYFRAME.search(entry.attributes)
+        and not VIDEO_FRAME.search(photograph.name)
+    ):
+        return "a CVAT track carried it over from another photograph"
+    outline: Outline | None
+    outline, lacking = _outline(entry.segmentation)
+    area = float(entry.area or 0)
+    if outline is None:
+        box = msgspec.json.decode(entry.bbox)
+        if not isinstance(box, list) or len(box) != 4:
+            return lacking
+        left, top, width, height = map(float, box)
+        outline = rectangle(left, top, left + width, top + height)
+        area = area if area > 0 else abs(width * height)
+    elif not area > 0 and not isinstance(outline, RunLengths):
+        area = outline.area()
+    crowd = entry.iscrowd in (1, "1", "true")
+    photograph.annotations.append(Annotation(identity, category, crowd, area, outline, lacking))
+    return ""
 
 
-def _run_lengths(given: dict[str, Any]) -> RunLengths:
-    height, width = map(int, given["size"])
-    if min(height, width) < 1 or height * width > MAX_PIXELS:
-        raise ValueError(f"its RLE is {width}×{height}; the limit is {MAX_PIXELS:,} pixels")
-    return {"size": [height, width], "counts": given["counts"]}
+def _outline(text: msgspec.Raw) -> tuple[Outline | None, str]:
+    """The outline, or why there is none."""
+    if THREE_POINTS_FIRST.match(text):
+        return _UnparsedPolygons(text), ""
+    given = msgspec.json.decode(text)
+    if not given:
+        return None, ONLY_BOX
+    if isinstance(given, dict):
+        height, width = map(int, given["size"])
+        if min(height, width) < 1 or height * width > MAX_PIXELS:
+            raise ValueError(f"its RLE is {width}×{height}; the limit is {MAX_PIXELS:,} pixels")
+        return RunLengths({"size": [height, width], "counts": given["counts"]}), ""
+    if parts := _usable_parts(given):
+        return Polygons(parts), ""
+    return None, TOO_FEW_POINTS if any(given) else ONLY_BOX
 
 
-def _box(bbox: Any) -> Polygons:
-    if not isinstance(bbox, list) or len(bbox) != 4:
-        return []
-    left, top, width, height = map(float, bbox)
-    return [[left, top, left + width, top, left + width, top + height, left, top + height]]
-
-
-def _polygon_area(polygons: Polygons) -> float:
-    doubled = 0.0
-    for part in polygons:
-        points = list(zip(map(float, part[0::2]), map(float, part[1::2]), strict=False))
-        edges = zip(points, points[1:] + points[:1], strict=True)
-        doubled += abs(sum(x * next_y - next_x * y for (x, y), (next_x, next_y) in edges))
-    return doubled / 2
+def _usable_parts(segmentation: list[Any]) -> list[list[float]]:
+    """Those that have three points or more."""
+    parts = segmentation if isinstance(segmentation[0], list) else [segmentation]
+    return [part for part in parts if isinstance(part, list) and len(part) >= 6]
 
 
 def _check_run_lengths(path: Path, photographs: list[Photograph]) -> None:
     encoded = [
-        (annotation, annotation.outline)
+        (annotation, annotation.outline.runs)
         for photograph in photographs
         for annotation in photograph.annotations
-        if isinstance(annotation.outline, dict)
+        if isinstance(annotation.outline, RunLengths)
     ]
     for start in range(0, len(encoded), RUN_LENGTH_BATCH):
         batch = encoded[start : start + RUN_LENGTH_BATCH]
@@ -238,24 +234,3 @@ def _check_run_lengths(path: Path, photographs: list[Photograph]) -> None:
                     f"{width}×{height} pixels. Export the file again, or remove that annotation."
                 )
             annotation.area = annotation.area if annotation.area > 0 else area
-
-
-def _images_folder(path: Path, photographs: list[Photograph], given: Path | None) -> Path:
-    if not photographs:
-        raise InputError(f"{path} lists no images. {REMEDY}")
-    split = path.stem.partition("_")[2] or path.stem  # instances_val2017 → val2017
-    here, above = path.parent, Path(os.path.normpath(path.parent / ".."))
-    near = [f"images/{split}", split, "images", ".", "data", "JPEGImages"]
-    candidates = [given] if given else [base / name for base in (here, above) for name in near]
-    names = [photo.name for photo in photographs[:: len(photographs) // PROBED_FILES + 1]]
-    folders = [folder for folder in candidates if os.path.isdir(folder)]  # noqa: PTH112
-    for spelling in names, [posixpath.basename(name) for name in names]:
-        found = [
-            sum(os.path.lexists(f"{folder}/{name}") for name in spelling) for folder in folders
-        ]
-        if any(found):
-            return folders[found.index(max(found))]
-    raise InputError(
-        f"The photographs of {path}, such as {names[0]}, were not found. "
-        f"Put them in {given or here / 'images'}, or make that a link to their folder."
-    )

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path, PureWindowsPath
 
 from figureground.core.errors import InputError
-from figureground.data.example import Data, Example, Record, UnreadableExample
+from figureground.data.example import Example, Record, UnreadableExample
 from figureground.data.masks import alpha_mask, read_mask, with_mask
 from figureground.data.pictures import as_rgb, image_names, open_picture, upright
 
@@ -32,17 +32,12 @@ class Files:
             raise UnreadableExample("it is given as its own mask, but has no transparency")
         return replace(example, mask=opaque)
 
-
-def with_mask_folder(data: Data, folder: Path) -> Data:
-    """The data with its masks taken from a folder that mirrors the images."""
-    names = [record.name for record in data.records]
-    if isinstance(data.read, Files):
-        files = Files(data.read.images, match_masks(names, folder))
-        return replace(data, read=files, has_masks=True)
-    raise InputError(
-        f"--masks needs one image file an example, which {data.name} does not have. "
-        "Leave it out: COCO files and data set items carry their own masks."
-    )
+    def sources(self, record: Record) -> list[Path | bytes]:
+        image, mask = self.images[record.name], self.masks.get(record.name)
+        if mask is None:
+            return [Path(image)]
+        own = os.path.lexists(mask) and os.path.realpath(mask) == os.path.realpath(image)
+        return [Path(image), Path(mask), b"own alpha" if own else b"file"]
 
 
 def match_masks(names: Sequence[str], folder: Path) -> dict[str, str]:

@@ -52,6 +52,13 @@ def read_folders(root: Path, find_masks: bool = True) -> Data:
     )
 
 
+def survey(root: Path) -> tuple[set[str], int]:
+    """The classes that `read_folders` would find, and how many images lie outside them."""
+    layout = _Layout()
+    _survey(root, "", None, layout)
+    return {name for _, name, _ in layout.class_folders}, len(layout.loose_images)
+
+
 def _survey(root: Path, here: str, split: str | None, layout: _Layout) -> None:
     folders, images = folder_contents(root / here)
     by_role = {name.lower(): name for name in folders}
@@ -84,11 +91,11 @@ def _split_folders(parent: Path, folders: list[str]) -> list[str]:
 
 
 def _nothing_found(root: Path, layout: _Layout) -> str:
-    patterns = ("*.json", "*.csv", "annotations/*.json")
+    patterns = ("*.json", "*.csv", "*.xml", "*.yaml", "annotations/*.json")
     listings = [path for pattern in patterns for path in sorted(root.glob(pattern))]
     found = "images, but none in a class folder" if layout.loose_images else "no images"
     hint = f", such as {listings[0]}" if listings else ""
     return (
         f"{root} holds {found}. Put each class's images in a folder named after it "
-        f"({root / 'CLASS' / 'photo.jpg'}), or give a CSV or COCO JSON file{hint}."
+        f"({root / 'CLASS' / 'photo.jpg'}), or give a CSV or annotation file{hint}."
     )

@@ -32,6 +32,8 @@ def unpack(item: Any) -> Item:
         image, mask, label = (getattr(item, name, None) for name in Item._fields)
     elif isinstance(item, tuple | list) and len(item) in (2, 3):
         image, *rest = item
+        if isinstance(rest[0], tuple) and len(rest) == 1:  # torchvision's several target types
+            rest = list(rest[0]) if any(map(_is_picture, rest[0])) else rest
         masks = [part for part in rest if _is_picture(part)]
         labels = [part for part in rest if part is not None and not _is_picture(part)]
         # Two scalars are (label, index) or (label, path), as many data sets return.

@@ -27,6 +27,7 @@ def read_dataset(dataset: Any, wants_files: bool = False) -> Data:
     """`wants_files` reads an ImageFolder's files even if it has a transform."""
     if not (hasattr(dataset, "__getitem__") and hasattr(dataset, "__len__")):
         hint = "its .dataset" if hasattr(dataset, "dataset") else "a path, or an indexable Dataset"
+        hint += ", loaded without streaming" * hasattr(dataset, "features")
         raise InputError(f"Cannot read data from a {type(dataset).__name__}. Give {hint}.")
     base, indices = dataset, list(range(len(dataset)))
     while isinstance(base, Subset):
@@ -39,7 +40,7 @@ def read_dataset(dataset: Any, wants_files: bool = False) -> Data:
     names = _names(base, indices)
     if classes and _is_plain_folder(base) and (wants_files or base.transform is None):
         return _from_files(base, dict(zip(names, indices, strict=True)), classes)
-    return _from_items(dataset, names, classes)
+    return read_items(dataset, names, classes)
 
 
 def _is_plain_folder(dataset: Any) -> bool:
@@ -79,7 +80,7 @@ def _fetch(dataset: Any, index: int) -> Item:
     return unpack(item)
 
 
-def _from_items(dataset: Any, names: list[str], classes: list[str] | None) -> Data:
+def read_items(dataset: Any, names: list[str], classes: list[str] | None) -> Data:
     """Labels are known only by fetching every item, so this passes over the data once."""
     labels, skipped, sample, has_masks, failure = {}, [], [], False, None
     stride = len(names) // RANGE_SAMPLE + 1
@@ -97,15 +98,18 @@ def _from_items(dataset: Any, names: list[str], classes: list[str] | None) -> Da
             advance(1)
     if not labels:
         raise InputError(f"No item of the data set can be read: {failure!r}.") from failure
-    classes, numbers = _numbered(list(labels.values()), classes)
+    classes, numbers = number_labels(list(labels.values()), classes)
     records = [Record(names[index], n) for index, n in zip(labels, numbers, strict=True)]
-    read = _Items(dataset, {names[index]: index for index in labels}, white_level(sample))
+    read = Items(dataset, {names[index]: index for index in labels}, white_level(sample))
     return Data(type(dataset).__name__, classes, records, read, has_masks, skipped, numbered=True)
 
 
-def _numbered(
+def number_labels(
     labels: Sequence[int | str], classes: list[str] | None
 ) -> tuple[list[str], list[int]]:
+    """The classes, where they are not given, and each label's index among them."""
+    if strange := [label for label in labels if not isinstance(label, int | float | str)]:
+        raise InputError(f"A label must be one class number or name, not {str(strange[0])[:60]}.")
     numbers = [label for label in labels if isinstance(label, int) and 0 <= label < MAX_NUMBER]
     if classes is None and len(numbers) == len(labels):
         classes = [str(number) for number in range(max(numbers) + 1)]
@@ -123,7 +127,9 @@ def _numbered(
 
 
 @dataclass(frozen=True)
-class _Items:
+class Items:
+    """Reads a record from the item at its index."""
+
     dataset: Any
     index_of: dict[str, int]
     white: int

@@ -1,7 +1,9 @@
 """Class and split names, as every reader gives them."""
 
 import re
+import unicodedata
 from collections.abc import Iterable
+from string import digits
 
 SPLITS = {
     **dict.fromkeys(("train", "training"), "train"),
@@ -9,6 +11,21 @@ SPLITS = {
     **dict.fromkeys(("test", "testing"), "test"),
 }
 WHOLE_NUMBER = re.compile(r"-?[0-9]{1,18}(\.0+)?")
+ROBOFLOW_COPY = re.compile(r"\.rf\.[0-9A-Za-z]{8,}\.\w+$")
+
+
+def class_name(name: object) -> str:
+    """Raises ValueError if it is empty."""
+    if isinstance(name, list | dict) or name is None or not str(name).strip():
+        raise ValueError("a class name is empty")
+    return (
+        unicodedata.normalize("NFC", str(name).strip()).encode(errors="backslashreplace").decode()
+    )
+
+
+def original_of(file: str) -> str:
+    """Roboflow exports augmented copies of `a.jpg` as `a_jpg.rf.HASH.jpg`: one photograph."""
+    return ROBOFLOW_COPY.sub("", file)
 
 
 def split_name(word: str) -> str:
@@ -24,3 +41,10 @@ def number_classes(labels: Iterable[str]) -> tuple[list[str], dict[str, int]]:
     index_of = {value: index for index, value in enumerate(sorted(spelling))}
     classes = [spelling[value] for value in index_of]
     return classes, {label: index_of[int(label.partition(".")[0])] for label in distinct}
+
+
+def subset_name(word: str) -> str | None:
+    """The split that an export means by `train2017` or `Validation`. `default` is none."""
+    return (
+        None if word.lower() in ("", "default") else SPLITS.get(word.lower().rstrip(digits), word)
+    )

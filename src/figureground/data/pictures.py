@@ -1,7 +1,10 @@
 """Image files: finding them, and decoding them to upright RGB."""
 
 import os
+import warnings
 from collections.abc import Iterator
+from contextlib import contextmanager
+from io import BytesIO
 from pathlib import Path
 
 import numpy as np
@@ -11,6 +14,8 @@ from figureground.core.errors import InputError
 from figureground.data.example import UnreadableExample
 
 MAX_PIXELS = 120_000_000
+MAX_FILE_BYTES = 2**30  # that many pixels in four channels of 16 bits, uncompressed
+TOO_LARGE = f"it is over the limit of {MAX_PIXELS // 10**6} megapixels"
 MAX_ASPECT = 200  # resizing a thinner strip by its shorter side takes gigabytes
 # Named, because Pillow would hand PostScript under any file name to an interpreter.
 FORMATS = ("JPEG", "PNG", "WEBP", "TIFF", "BMP", "GIF", "PPM", "JPEG2000", "AVIF")
@@ -29,6 +34,15 @@ TURNS = {
     7: Image.Transpose.TRANSVERSE,
     8: Image.Transpose.ROTATE_90,
 }
+QUARTER_TURNS = (5, 6, 7, 8)
+
+# Pillow warns from 89 megapixels, on opening and on cropping, and has one limit for the process.
+# Unless the program has set it, it becomes ours, past which an image is refused in our own words.
+if Image.MAX_IMAGE_PIXELS == 2**30 // 12:
+    Image.MAX_IMAGE_PIXELS = MAX_PIXELS
+    warnings.filterwarnings("ignore", f".* limit of {MAX_PIXELS} ", Image.DecompressionBombWarning)
+
+Opened = tuple[Image.Image, Image.Transpose | None]
 
 
 def folder_contents(folder: Path) -> tuple[list[str], list[str]]:
@@ -61,27 +75,44 @@ def list_images(folder: str | os.PathLike[str]) -> list[Path]:
     return [root / name for name in sorted(image_names(root))]
 
 
-def open_picture(path: str | os.PathLike[str]) -> tuple[Image.Image, Image.Transpose | None]:
-    """The pixels as stored, and the turn that sets them upright."""
-    if not os.path.isfile(path):  # noqa: PTH113 (Path.is_file raises on an over-long name)
-        raise UnreadableExample("the file is missing")
+@contextmanager
+def _undecoded(source: str | os.PathLike[str] | bytes) -> Iterator[Image.Image]:
+    if not isinstance(source, bytes):
+        if not os.path.isfile(source):  # noqa: PTH113 (Path.is_file raises on an over-long name)
+            raise UnreadableExample("the file is missing")
+        if Path(source).stat().st_size > MAX_FILE_BYTES:
+            raise UnreadableExample("the file is over the limit of 1 GiB")
     Image.init()
-    too_large = f"it is over the limit of {MAX_PIXELS // 10**6} megapixels"
     try:
-        with Path(path).open("rb") as file:
+        with BytesIO(source) if isinstance(source, bytes) else Path(source).open("rb") as file:
             picture = Image.open(file, formats=[name for name in FORMATS if name in Image.OPEN])
             if picture.width * picture.height > MAX_PIXELS:
                 raise Image.DecompressionBombError
-            picture.load()
-            turn = TURNS.get(picture.getexif().get(ExifTags.Base.Orientation, 1))
+            yield picture
     except (Image.DecompressionBombError, Image.DecompressionBombWarning) as error:
-        raise UnreadableExample(too_large) from error
+        raise UnreadableExample(TOO_LARGE) from error
     except Image.UnidentifiedImageError as error:
         raise UnreadableExample("it is not a JPEG, PNG or other supported image") from error
     except Exception as error:  # Pillow's decoders raise many kinds on damaged files
-        cause = getattr(error, "strerror", None) or error
+        cause = getattr(error, "strerror", None) or str(error) or type(error).__name__
         raise UnreadableExample(f"it cannot be decoded ({cause})") from error
-    return picture, turn
+
+
+def open_picture(source: str | os.PathLike[str] | bytes) -> Opened:
+    """The pixels as stored, and the turn that sets them upright."""
+    with _undecoded(source) as picture:
+        picture.load()
+        return picture, TURNS.get(picture.getexif().get(ExifTags.Base.Orientation, 1))
+
+
+def upright_size(source: str | os.PathLike[str] | bytes) -> tuple[int, int]:
+    """Width and height, from the header alone."""
+    with _undecoded(source) as picture:
+        if picture.format == "TIFF":  # which Pillow turns by itself, in some versions on loading
+            return upright(*open_picture(source)).size
+        # The base method, because a PNG's own decodes it in search of a tag.
+        turned = Image.Image.getexif(picture).get(ExifTags.Base.Orientation) in QUARTER_TURNS
+        return (picture.height, picture.width) if turned else picture.size
 
 
 def upright(picture: Image.Image, turn: Image.Transpose | None) -> Image.Image:
@@ -90,6 +121,8 @@ def upright(picture: Image.Image, turn: Image.Transpose | None) -> Image.Image:
 
 def as_rgb(picture: Image.Image) -> Image.Image:
     """8-bit RGB. Alpha is dropped, as the loaders that models are trained with drop it."""
+    if picture.width * picture.height > MAX_PIXELS:
+        raise UnreadableExample(TOO_LARGE)
     if max(picture.size) > MAX_ASPECT * min(picture.size):
         raise UnreadableExample(f"one side is over {MAX_ASPECT} times the other")
     if picture.mode == "F" or picture.mode.startswith("I"):
@@ -102,9 +135,10 @@ def as_rgb(picture: Image.Image) -> Image.Image:
         picture = Image.fromarray(np.rint(values * (255 / white)).astype(np.uint8))
     elif picture.mode == "P":
         picture = picture.convert("RGBA")  # going straight to RGB warns of transparency
-    # A plain image without metadata, so that nothing later applies the orientation again.
-    rgb = picture.convert("RGB")
+    # Without metadata, so that nothing later applies the orientation again.
+    rgb = picture if picture.mode == "RGB" and picture.format == "JPEG" else picture.convert("RGB")
     rgb.info = {}
+    rgb.getexif().clear()
     return rgb
 
 

@@ -6,7 +6,8 @@ from pathlib import Path
 import numpy as np
 
 from figureground.core.errors import InputError, some_of
-from figureground.data.coco import Annotation, Coco, Photograph, open_coco
+from figureground.data.annotations import Annotated, Annotation, Photograph
+from figureground.data.coco import open_coco
 from figureground.data.example import Data, Example, Record
 from figureground.recipes.material import kept_classes, parts_in_order
 from figureground.recipes.pairing import PARTS
@@ -29,7 +30,7 @@ def find_annotations(source: Path) -> Path | None:
     )
 
 
-def qualifying(coco: Coco) -> dict[str, list[tuple[Photograph, Annotation]]]:
+def qualifying(coco: Annotated) -> dict[str, list[tuple[Photograph, Annotation]]]:
     """By class and in order of id: each photograph's largest annotation, if it is large enough."""
     found = defaultdict(list)
     for photograph in coco.photographs:
@@ -66,7 +67,8 @@ def paper_objects(annotations: Path, settings: RecipeSettings) -> Data:
     ]
 
     def read(record: Record) -> Example:
-        return Example(*coco.cut_out(*chosen[record.name]), record.label)
+        photograph, annotation = chosen[record.name]
+        return Example(*photograph.cut_out(annotation), record.label)
 
     notes = []
     if short := [name for name in classes if len(found[name]) < settings.per_class]:

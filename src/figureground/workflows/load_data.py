@@ -3,16 +3,13 @@
 import os
 from collections.abc import Sequence
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 import torch
 
 from figureground.core.errors import InputError, some_of
 from figureground.data.example import Data
-from figureground.data.files import Files, with_mask_folder
 from figureground.data.read import read_data
-from figureground.masking.layout import with_written_masks
 from figureground.recipes import RECIPES, RecipeSettings, as_data, build_recipe
 from figureground.recipes.settings import flag
 from figureground.workflows.automatic_masks import with_masks
@@ -60,28 +57,10 @@ def open_data(
     if given:
         option = flag(next(iter(given)))
         raise InputError(f"{option} applies only to a recipe: {', '.join(RECIPES)}.")
-    opened = read_data(_read(data, masks), group_by=group_by, exclude=exclude)
-    # Whatever masks the data has then serve as prompts.
-    return replace(opened, has_masks=False) if masks == AUTO else opened
-
-
-def _read(source: Any, masks: str | os.PathLike[str] | None) -> Data:
-    folder = None if masks is None or masks == AUTO else Path(masks).expanduser()
-    if isinstance(source, Data):
-        data = source
-    elif not isinstance(source, str | os.PathLike):
-        from figureground.data.live import read_dataset
-
-        data = read_dataset(source, wants_files=masks is not None)
-    elif (path := Path(source).expanduser()).suffix.lower() == ".json" and path.is_file():
-        from figureground.data.instances import read_coco
-
-        data = read_coco(path, with_boxes=masks is not None)
-    else:
-        return read_data(source, masks=folder)
-    if folder is None:
-        return data
-    return (with_mask_folder if isinstance(data.read, Files) else with_written_masks)(data, folder)
+    if masks != AUTO:
+        return read_data(data, masks=masks, group_by=group_by, exclude=exclude)
+    prompts = read_data(data, group_by=group_by, exclude=exclude, as_prompts=True)
+    return replace(prompts, has_masks=False)
 
 
 def refuse_automatic_masks(recipe: object, masks: object) -> None:

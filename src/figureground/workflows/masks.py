@@ -17,7 +17,7 @@ from figureground.core.progress import progress
 from figureground.core.tables import write_table
 from figureground.data.example import Data, Record, Skipped, UnreadableExample
 from figureground.data.files import Files, match_masks
-from figureground.masking.layout import mask_paths
+from figureground.data.mask_layout import mask_paths
 from figureground.masking.makers import Maker, Outline
 from figureground.masking.masked import Score, make_masks, scores_of
 from figureground.masking.store import load_outline, save_outline

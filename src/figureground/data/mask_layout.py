@@ -10,7 +10,8 @@ from pathlib import Path
 
 from figureground.core.errors import InputError
 from figureground.data.example import Data, Example, Record
-from figureground.data.files import Files, file_name, stem_of
+from figureground.data.files import Files, file_name, match_masks, stem_of
+from figureground.data.fingerprints import Sources, sources_of
 from figureground.data.masks import decode_mask, fit_mask, read_mask
 
 LONGEST_NAME = 255  # bytes, on most file systems
@@ -73,6 +74,10 @@ class _Listed:
     source: Callable[[Record], Example]
     files: dict[str, Path]
 
+    def sources(self, record: Record) -> Sources | None:
+        inner = sources_of(self.source, record)
+        return None if inner is None else [*inner, b"listed", self.files.get(record.name, b"")]
+
     def __call__(self, record: Record) -> Example:
         example = self.source(record)
         if record.name not in self.files:
@@ -81,8 +86,11 @@ class _Listed:
         return replace(example, mask=fit_mask(mask, example.image.size))
 
 
-def with_written_masks(data: Data, folder: Path) -> Data:
-    """For examples that are not a file each, such as COCO's: the masks that `masks` wrote."""
+def with_mask_folder(data: Data, folder: Path) -> Data:
+    """The data with its masks from a folder that mirrors its images, or that `masks` wrote."""
+    if isinstance(data.read, Files):
+        masks = match_masks([record.name for record in data.records], folder)
+        return replace(data, read=Files(data.read.images, masks), has_masks=True)
     paths = {name: folder / path for name, path in mask_paths(data).items()}
     files = {name: path for name, path in paths.items() if path.is_file()}
     if not files:
