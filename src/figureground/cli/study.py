@@ -8,6 +8,7 @@ from typer import Argument, Option
 from figureground.cli.options import Exclude, GroupBy, Masks, Objects, Out, Scenes
 from figureground.cli.train import read_setting
 from figureground.core.errors import InputError
+from figureground.core.text import show
 
 BUILT_IN = sorted(path.stem for path in Path(__file__).parents[1].glob("studies/builtin/*.toml"))
 NOT_SETTINGS = {"name", "scale", "seed", "method", "dry_run", "workers", "threads", "ray", "gpus"}
@@ -76,4 +77,4 @@ def study(
 
     from figureground.workflows.study import study as run
 
-    print(run(**others | flags))
+    show(run(**others | flags))

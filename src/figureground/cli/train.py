@@ -8,6 +8,7 @@ from typer import Argument, Option
 
 from figureground.cli.options import Device, Exclude, GroupBy, Masks, Objects, Out, Scenes, Shapes
 from figureground.core.errors import InputError
+from figureground.core.text import show
 
 METHODS = (
     "erm, irm, vrex, groupdro, fish, mldg, augment, fusion; for data with attributes, factor-0, "
@@ -25,7 +26,7 @@ def read_setting(text: str) -> tuple[str, Any]:
         raise InputError(f"--set takes a setting as NAME=VALUE, such as penalty=10, not {text!r}.")
     try:
         return name, tomllib.loads(f"value = {value}")["value"]
-    except tomllib.TOMLDecodeError:
+    except (ValueError, RecursionError):
         return name, value  # a bare word
 
 
@@ -86,4 +87,4 @@ def train(
 
     from figureground.workflows.train import train as run
 
-    print(run(**others | flags))
+    show(run(**others | flags))

@@ -10,7 +10,7 @@ from figureground.data.frames import Frames, frame_data
 from figureground.data.preprocess import Preprocess
 from figureground.data.splitting import infer_groups
 
-LEFT_OUT = "\0"  # the split of a copy that would flatter its own; no data can name it
+LEFT_OUT = "duplicates left out"  # the split of a copy that would flatter its own
 FITTED = {"train": "training", "val": "validation"}
 CHUNK = 256
 

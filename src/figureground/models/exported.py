@@ -51,7 +51,7 @@ class Description(BaseModel):
             contents = json.loads(text)
             if (found := contents["format"]) == FORMAT:
                 return cls.model_validate(contents)
-        except (ValueError, KeyError, TypeError) as error:
+        except (ValueError, KeyError, TypeError, RecursionError) as error:
             cause = error.errors()[0]["loc"] if isinstance(error, ValidationError) else error
             raise InputError(f"{KEY} in {file} is damaged ({cause}). Export it again.") from error
         raise InputError(

@@ -10,6 +10,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
+from figureground.core.documents import read_lines
 from figureground.core.errors import InputError
 
 WORDNET_ID = re.compile(r"n\d{8}(?!\d)", re.IGNORECASE)
@@ -30,14 +31,11 @@ def read_class_names(classes: str | os.PathLike[str] | Iterable[str]) -> list[st
     if not isinstance(classes, str | os.PathLike):
         return [str(name) for name in classes]
     try:
-        text = Path(classes).expanduser().read_text(encoding="utf-8-sig")
-    except (OSError, UnicodeDecodeError) as error:
-        cause = error.strerror if isinstance(error, OSError) else "it is not UTF-8 text"
+        return read_lines(Path(classes).expanduser())
+    except InputError as error:
         raise InputError(
-            f"Cannot read the classes file {classes} ({cause}). "
-            "--classes takes a text file with one name a line, in output order."
+            f"{error} The classes file {classes} should have one name a line, in output order."
         ) from error
-    return [name for line in text.splitlines() if (name := line.strip())]
 
 
 def _synonyms(name: str) -> set[str]:

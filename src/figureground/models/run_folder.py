@@ -81,7 +81,7 @@ def read_record(folder: Path) -> RunRecord:
         contents = json.loads(path.read_bytes())
         if (found := contents["format"]) == FORMAT:
             return RunRecord.model_validate(contents)
-    except (ValueError, KeyError, TypeError) as error:
+    except (ValueError, KeyError, TypeError, RecursionError) as error:
         cause = error.errors()[0]["loc"] if isinstance(error, ValidationError) else error
         raise InputError(f"{path} is damaged ({cause}). Restore it, or train again.") from error
     raise InputError(

@@ -9,12 +9,13 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, ConfigDict, StrictInt, ValidationError
 
+from figureground.core.documents import read_toml
 from figureground.core.errors import InputError, some_of
 from figureground.core.seeds import derive_seed
 from figureground.recipes import RECIPES
 from figureground.studies.analyses import ANALYSES
 from figureground.studies.measures import MEASURES
-from figureground.training.config import read_toml, with_paths_from
+from figureground.training.config import with_paths_from
 
 BUILT_IN = Path(__file__).with_name("builtin")
 SCALES = ("quick", "paper")

@@ -1,10 +1,10 @@
 """Sorting one flat set of options, from flags and TOML, to the settings that own them."""
 
 import os
-import tomllib
 from pathlib import Path
 from typing import Any
 
+from figureground.core.documents import read_toml
 from figureground.core.errors import InputError, some_of
 from figureground.methods import METHODS, Method
 from figureground.models.words import names_a_file
@@ -19,13 +19,6 @@ def read_config(config: str | os.PathLike[str]) -> dict[str, Any]:
     """The options in a TOML file. Its paths are relative to it."""
     path = Path(config).expanduser()
     return with_paths_from(path, read_toml(path))
-
-
-def read_toml(path: Path) -> dict[str, Any]:
-    try:
-        return tomllib.loads(path.read_text(encoding="utf-8-sig"))
-    except (OSError, ValueError) as error:
-        raise InputError(f"Cannot read {path} as TOML: {error}.") from error
 
 
 def with_paths_from(path: Path, options: dict[str, Any]) -> dict[str, Any]:

@@ -15,6 +15,7 @@ from figureground.core.files import choose_folder, claim_folder
 from figureground.core.progress import note
 from figureground.core.version import VERSION
 from figureground.data.backgrounds import read_backgrounds
+from figureground.data.duplicates import without_leaks
 from figureground.data.example import Data
 from figureground.data.preprocess import Preprocess
 from figureground.measure.conditions import Editor
@@ -103,6 +104,8 @@ def fix(
     if test is not None:
         apart = opened(test, test_masks or (AUTO if masks == AUTO else None))
         apart = open_data(apart, exclude=[name for name in exclude if name in apart.classes])
+    if not is_recipe(data):
+        whole = without_leaks(whole, original.preprocess)
     parts = divide(whole, apart, seed)
     outputs, how = _match(parts.fitting, original, class_map)
     if not original.named:

@@ -1,6 +1,5 @@
 """Which images a repair learns from, and which it is judged on."""
 
-import hashlib
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -8,13 +7,14 @@ import torch
 
 from figureground.core.cache import Cache
 from figureground.core.errors import InputError
+from figureground.data.duplicates import pixel_digests
 from figureground.data.example import Data, usual_backgrounds
 from figureground.data.frames import Frames, frame_data
 from figureground.data.preprocess import Preprocess
 from figureground.data.splitting import hold_out
 from figureground.measure.mask_checks import check_masks
 from figureground.repair.run import Options
-from figureground.repair.views import CHUNK, Material
+from figureground.repair.views import Material
 from figureground.workflows.audit import audited_part
 from figureground.workflows.automatic_masks import with_masks
 from figureground.workflows.benchmark import with_splits
@@ -109,9 +109,4 @@ def gather(
 
 def shared_images(first: Frames, second: Frames) -> int:
     """How many of `second`'s images are also among `first`'s, pixel for pixel."""
-
-    def prints(frames: Frames) -> list[bytes]:
-        chunks = frames.chunks(CHUNK)
-        return [hashlib.sha1(x).digest() for rows in chunks for x in frames.images[rows].numpy()]
-
-    return sum(map(set(prints(first)).__contains__, prints(second)))
+    return sum(map(set(pixel_digests(first)).__contains__, pixel_digests(second)))
