@@ -19,5 +19,10 @@ GroupBy = Annotated[
 Exclude = Annotated[
     list[str] | None, Option(metavar="CLASS", help="Leave out this class. Repeatable.")
 ]
-Objects = Annotated[Path | None, Option(help="A recipe's objects: any DATA with masks.")]
+Objects = Annotated[
+    Path | None, Option(help="A recipe's objects: any DATA with masks, or the set it is named for.")
+]
 Scenes = Annotated[Path | None, Option(help="A recipe's scenes: one folder a scene class.")]
+Shapes = Annotated[
+    Path | None, Option(help="Silhouettes: Caltech's .mat or .npz, MNIST, or a folder a class.")
+]

@@ -1,13 +1,13 @@
 """The DiagViB renderer: filled silhouettes, scaled and placed on a plain ground, in batches."""
 
-from functools import lru_cache
-from typing import NamedTuple
+from dataclasses import dataclass, replace
+from typing import NamedTuple, Self
 
 import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-PATCH_PIXELS_IN_CACHE = 1 << 17
+PATCH_PIXELS_IN_CACHE = 1 << 18
 SLACK = 0.01  # resizing weights sum to 1 only nearly, and a flat colour must survive truncation
 
 
@@ -36,87 +36,106 @@ def hsl_bytes(hues: Tensor, lightness: Tensor) -> Tensor:
     return ((level - swing) * 255 + 1e-9).to(torch.uint8)
 
 
-@lru_cache(16)
-def _resizers(side: int, largest: int, device: torch.device) -> Tensor:
+def _resizers(side: int, sides: range) -> Tensor:
     """For each new side, the matrix of anti-aliased bilinear resizing, padded with zero rows."""
-    table, identity = torch.zeros(largest + 1, largest, side), torch.eye(side)[None, None]
-    for new in range(1, largest + 1):
+    table, identity = torch.zeros(sides.stop, sides.stop, side), torch.eye(side)[None, None]
+    for new in sides:
         table[new, :new] = F.interpolate(identity, (new, side), mode="bilinear", antialias=True)
-    return table.to(device)
+    return table
 
 
-def _runs(values: Tensor, starts: Tensor, length: int, out: Tensor | None = None) -> Tensor:
-    """`length` consecutive values from each start: one block copy each, not one look-up a pixel."""
-    return torch.index_select(values.view(-1).unfold(0, length, 1), 0, starts.view(-1), out=out)
+def _runs(values: Tensor, starts: Tensor, length: int) -> Tensor:
+    """`length` consecutive values from each start: one block copy each, not one look-up a value."""
+    return values.view(-1).unfold(0, length, 1).index_select(0, starts.reshape(-1))
 
 
-def _patches(
-    layout: Layout, silhouettes: Tensor, textures: Tensor | None, largest: int, channels: int
-) -> Tensor:
-    """Each object on its ground in levels of 0 to 255, with its mask as a fourth channel."""
-    count, side, device = len(layout.shapes), silhouettes.shape[-1], silhouettes.device
-    down = _resizers(side, largest, device).index_select(0, layout.sides)
-    across = down.transpose(1, 2)
-    # A fill is linear in its texture, so one plane is resized in place of three colours, and
-    # the composite is a weighted sum of 1, the mask, and the mask times the texture.
-    planes = torch.empty(2 if textures is None else 3, count, largest, largest, device=device)
-    planes[0] = 1
-    torch.bmm(down, silhouettes.index_select(0, layout.shapes).float() @ across, out=planes[1])
-    if textures is not None:
-        width = textures.shape[-1]
-        texture, top, left = layout.windows.T[..., None]
-        starts = (texture * width + top + torch.arange(side, device=device)) * width + left
-        windows = _runs(textures, starts, side).view(count, side, side).float()
-        torch.bmm(down, windows @ across, out=planes[2]).mul_(planes[1])
+@dataclass(frozen=True, eq=False, repr=False)
+class Renderer:
+    """Computes only a patch around each object, by matrix products, and sets it on the ground."""
+
+    size: int
+    patch: int
+    silhouettes: Tensor  # without the empty margin that they all have
+    margin: int
+    textures: Tensor | None
+    resizers: Tensor  # by new side; a patch's height of zero rows comes before and after each
+    insets: Tensor  # by new side: the first row that a silhouette can reach
+
+    @classmethod
+    def of(cls, silhouettes: Tensor, textures: Tensor | None, size: int, sides: Tensor) -> Self:
+        """For layouts within the range of these `sides`, on a canvas of `size`.
+
+        `silhouettes` are bool N×m×m. `textures` are square bytes, or None for flat fills.
+        """
+        side, filled = silhouettes.shape[-1], silhouettes.any(0)
+        resizers = _resizers(side, range(int(sides.min()), int(sides.max()) + 1))
+        reached = resizers[..., filled.any(0) | filled.any(1)].any(2)
+        insets = reached.int().argmax(1)
+        extents = reached * (torch.arange(1, reached.shape[1] + 1) - insets[:, None])
+        patch = min(size, max(1, int(extents.max())))
+        needed = resizers[reached].any(0)
+        margin = int((needed | needed.flip(0)).int().argmax())
+        kept = slice(margin, side - margin)
+        resizers = F.pad(resizers[..., kept], (0, 0, patch, patch))
+        silhouettes = silhouettes[:, kept, kept].to(torch.uint8).contiguous()
+        return cls(size, patch, silhouettes, margin, textures, resizers, insets)
+
+    def to(self, device: torch.device) -> Self:
+        tensors = {name: each for name, each in vars(self).items() if isinstance(each, Tensor)}
+        return replace(self, **{name: each.to(device) for name, each in tensors.items()})  # type: ignore[arg-type]
+
+    def __call__(
+        self, layout: Layout, with_masks: bool = False, dtype: torch.dtype = torch.float32
+    ) -> Tensor:
+        """N×3×size×size on the renderer's device, as bytes or as floats in [0, 1].
+
+        `with_masks` adds the soft mask as a fourth channel.
+        """
+        count, device, patch = len(layout.shapes), self.resizers.device, self.patch
+        layout, channels = layout.to(device), 3 + with_masks
+        # A patch stays within the canvas. What it shows is shifted instead, and so cut off.
+        corners = (layout.corners + self.insets[layout.sides, None]).clamp(0, self.size - patch)
+        shifts = (corners - layout.corners).clamp(-patch, self.resizers.shape[1] - 2 * patch)
+        weights = _colour_weights(layout)
+        grounds = weights[:, :channels, 0, None, None].floor()
+        grounds = grounds / 255 if dtype.is_floating_point else grounds.to(dtype)
+        images = torch.empty(count, channels, self.size, self.size, dtype=dtype, device=device)
+        step = max(1, PATCH_PIXELS_IN_CACHE // patch**2 if device.type == "cpu" else count)
+        with torch.autocast(device.type, enabled=False):
+            for start in range(0, count, step):
+                rows = slice(start, start + step)
+                planes = self._planes(layout.take(rows), shifts[rows])
+                # Always with the mask, since another shape of product may round otherwise.
+                levels = weights[rows, :, : planes.shape[1]] @ planes
+                levels = levels[:, :channels].unflatten(2, (patch, patch))
+                levels = levels.floor_().div_(255) if dtype.is_floating_point else levels.int()
+                places = images[rows].copy_(grounds[rows]).unfold(2, patch, 1).unfold(3, patch, 1)
+                top, left = corners[rows].T
+                places[torch.arange(len(top), device=device), :, top, left] = levels.to(dtype)
+        return images
+
+    def _planes(self, layout: Layout, shifts: Tensor) -> Tensor:
+        """N×3×pixels: ones, the resized mask, and that mask times the resized texture."""
+        count, patch, device = len(shifts), self.patch, shifts.device
+        _, height, side = self.resizers.shape
+        starts = (layout.sides * height + patch + shifts.T) * side
+        down, across = _runs(self.resizers, starts, patch * side).view(2, count, patch, side)
+        planes = torch.empty(2 + (self.textures is not None), count, patch, patch, device=device)
+        planes[0] = 1
+        masks = self.silhouettes.index_select(0, layout.shapes).float()
+        torch.bmm(down, masks @ across.mT, out=planes[1])
+        if self.textures is not None:
+            width = self.textures.shape[-1]
+            texture, top, left = layout.windows.T[..., None]
+            rows = texture * width + top + torch.arange(side, device=device) + self.margin
+            windows = _runs(self.textures, rows * width + left + self.margin, side).float()
+            torch.bmm(down, windows.view_as(masks) @ across.mT, out=planes[2]).mul_(planes[1])
+        return planes.flatten(2).transpose(0, 1)
+
+
+def _colour_weights(layout: Layout) -> Tensor:
+    """A fill is linear in its texture, so R, G, B and the mask are weighted sums of the planes."""
     white, black = layout.colours.float().unbind(1)
     ground = layout.grounds[:, None].float().expand_as(black)
     weights = torch.stack([ground + SLACK, black - ground, (white - black) / 255], 2)
-    if channels == 4:
-        weights = torch.cat([weights, weights.new_tensor([0.5, 255, 0]).expand(count, 1, 3)], 1)
-    mixed = weights[..., : len(planes)] @ planes.flatten(2).transpose(0, 1)
-    return mixed.view(count, channels, largest, largest)
-
-
-def _place(patches: Tensor, layout: Layout, out: Tensor) -> None:
-    """Each row of the canvas is a window onto a patch's row with ground on both sides."""
-    (count, channels, largest, _), size, device = patches.shape, out.shape[-1], out.device
-    grounds = F.pad(layout.grounds[:, None].expand(-1, 3), (0, channels - 3)).to(out.dtype)
-    if out.is_floating_point():
-        patches, grounds = patches.floor_().div_(255), grounds / 255
-    width = size + largest
-    strips = out.new_empty(count, channels, largest + 1, width)
-    strips.copy_(grounds[..., None, None])
-    strips[:, :, :largest, size:] = patches
-    top, left = layout.corners.clamp(-largest, size).T[..., None]
-    rows = torch.arange(size, device=device) - top
-    starts = torch.where(
-        (rows >= 0) & (rows < largest), rows * width + size - left, largest * width
-    )
-    planes = torch.arange(count * channels, device=device) * ((largest + 1) * width)
-    _runs(strips, planes.view(count, channels, 1) + starts[:, None], size, out.view(-1, size))
-
-
-def render(
-    layout: Layout,
-    silhouettes: Tensor,
-    textures: Tensor | None,
-    size: int,
-    largest: int,
-    *,
-    with_masks: bool = False,
-    dtype: torch.dtype = torch.float32,
-) -> Tensor:
-    """N×3×size×size images on the silhouettes' device, as bytes or as floats in [0, 1].
-
-    `silhouettes` are bytes of 0 and 1, and `textures` bytes, or None for flat fills. No side of
-    the layout may exceed `largest`. `with_masks` adds the soft mask as a fourth channel.
-    """
-    count, channels, device = len(layout.shapes), 3 + with_masks, silhouettes.device
-    layout = layout.to(device)
-    images = torch.empty(count, channels, size, size, dtype=dtype, device=device)
-    step = max(1, PATCH_PIXELS_IN_CACHE // largest**2 if device.type == "cpu" else count)
-    with torch.autocast(device.type, enabled=False):
-        for start in range(0, count, step):
-            part = layout.take(rows := slice(start, start + step))
-            _place(_patches(part, silhouettes, textures, largest, channels), part, images[rows])
-    return images
+    return torch.cat([weights, weights.new_tensor([0.5, 255, 0]).expand(len(weights), 1, 3)], 1)

@@ -8,8 +8,10 @@ from figureground.core.errors import InputError, some_of
 from figureground.data.batches import Benchmark
 from figureground.recipes.animals import animal_benchmark
 from figureground.recipes.backgrounds import load_colours, load_scenes
+from figureground.recipes.clevr import clevr_benchmark
 from figureground.recipes.composed import compose_benchmark
 from figureground.recipes.diagvib import STUDIES, diagvib_benchmark
+from figureground.recipes.fashion import fashion_benchmark
 from figureground.recipes.fruit import fruit_benchmark
 from figureground.recipes.objects import load_objects
 from figureground.recipes.settings import RecipeSettings, flag
@@ -18,7 +20,7 @@ from figureground.recipes.synthetic import synthetic_benchmark
 _PAIRING = {"data_seed", "p_co", "p_co_means", "graded_p_co", "train_size"}
 _READING = {"masks", "group_by"}
 _IMAGES = {"objects", "exclude", "per_class", "size", "object_scale"}
-_IMAGES |= {"train_share", "full_disambiguation"}
+_IMAGES |= {"train_share", "val_size", "test_size", "full_disambiguation"}
 _PAIRS = {"data_seed", "size", "correlation", "train_size", "val_size", "test_size"}
 
 
@@ -59,6 +61,12 @@ _RECIPES = {
         fruit_benchmark,
         _PAIRS | {"objects", "keep_lightness"},
         {"size": 100, "correlation": "full"},
+    ),
+    "ao-clevr": _Recipe(
+        clevr_benchmark, _PAIRS | {"objects", "class_count"}, {"size": 96, "correlation": "full"}
+    ),
+    "color-fashion": _Recipe(
+        fashion_benchmark, _PAIRS | {"objects"}, {"size": 128, "correlation": "full"}
     ),
 }
 RECIPES = tuple(_RECIPES)

@@ -126,6 +126,8 @@ def compose_benchmark(
             table = _corrupted(table, settings.full_disambiguation, random)
         if split == "train":
             table = _first_objects(table, settings, len(objects.classes))
+        if most := {"val": settings.val_size, "test": settings.test_size}.get(plan.part):
+            table = _keeping(table, np.sort(random.permutation(len(table["labels"]))[:most]))
         tables[split] = {
             column: torch.from_numpy(values).long() for column, values in table.items()
         }

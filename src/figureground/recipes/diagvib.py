@@ -58,13 +58,13 @@ Weights = dict[tuple[int, int], float]  # by predicted class and cue class
 
 def study_cells(study: str, draw: int) -> tuple[Weights, dict[str, Weights]]:
     """The cells of training, and those of each test on cells that training lacks or neglects."""
-    grid = list(itertools.product(range(3), repeat=2))
+    grid = list(itertools.product(range(3), range(3)))
     diagonal = dict.fromkeys(((u, u) for u in range(3)), 1.0)
     kind, _, level = study.partition("-")
     if kind == "zso":
         return dict.fromkeys(grid, 1.0), {}
     if kind == "chgo":
-        training = {(0, 0): 2.0} | dict.fromkeys(itertools.product((1, 2), repeat=2), 1.0)
+        training = {(0, 0): 2.0} | dict.fromkeys(itertools.product((1, 2), (1, 2)), 1.0)
         held = {"test_unseen": [(0, 1), (0, 2)], "test_unseen_cue": [(1, 0), (2, 0)]}
         return training, {name: dict.fromkeys(cells, 1.0) for name, cells in held.items()}
     training = dict(diagonal)

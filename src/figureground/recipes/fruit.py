@@ -1,6 +1,7 @@
 """`color-fruit`: five fruits in their own colours, tested in each other's."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import torch
@@ -104,7 +105,7 @@ def _split(
     if settings.keep_lightness:
         goals[:, 0] = medians[:, 0]
     plain = photo_split(photos, rows)
-    changes = {
+    changes: dict[str, Any] = {
         "attributes": torch.from_numpy(attributes),
         "digest": digest_of(plain.digest, medians, goals),
     }

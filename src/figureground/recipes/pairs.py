@@ -1,6 +1,6 @@
 """Targets of photographs: which (colour, object) pairs each split shows, and their table."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
@@ -73,6 +73,12 @@ def pairs_of(records: list[Record], attributes: list[str]) -> np.ndarray:
     """N×2: each record's attribute and object."""
     pairs = [(attributes.index(str(record.attribute)), record.label) for record in records]
     return np.array(pairs, dtype=np.int64).reshape(-1, 2)
+
+
+def shared_out(count: int, shares: Sequence[float], random: np.random.Generator) -> list[str]:
+    """A split for each of `count` things, at random and in these shares."""
+    bounds = np.rint(np.cumsum(shares) * count)
+    return [PARTS[part] for part in np.searchsorted(bounds, random.permutation(count), "right")]
 
 
 def asked_size(part: str, settings: RecipeSettings) -> int | None:

@@ -12,7 +12,7 @@ from torch import Tensor
 from figureground.core.errors import InputError, some_of
 from figureground.core.seeds import random_stream
 from figureground.data.batches import Benchmark
-from figureground.imaging.diagvib import Layout, hsl_bytes, render
+from figureground.imaging.diagvib import Layout, Renderer, hsl_bytes
 from figureground.imaging.diagvib_textures import SIDE, TEXTURES, texture_bank
 from figureground.imaging.paste import to_float
 from figureground.recipes.factors import (
@@ -77,28 +77,22 @@ class Design:
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class RenderedSplit(RecipeSplit):
+    name: str
     factors: dict[str, Tensor]
     layout: Layout
-    silhouettes: Tensor  # only those in use
-    origins: Tensor  # their rows in the bank
-    textures: Tensor | None
-    size: int
-    largest: int
+    renderer: Renderer
+    origins: Tensor  # the rows in the bank of its silhouettes
     scenes: Backgrounds | None
     scene_rows: Tensor | None
     digest: str
 
     def to(self, device: torch.device) -> Self:
-        textures = None if self.textures is None else self.textures.to(device)
-        return replace(
-            super().to(device), silhouettes=self.silhouettes.to(device), textures=textures
-        )
+        return replace(super().to(device), renderer=self.renderer.to(device))
 
     def _compose(self, rows: Tensor, with_masks: bool) -> tuple[Tensor, Tensor | None]:
-        material = self.layout.take(rows), self.silhouettes, self.textures, self.size, self.largest
         if not with_masks and not self.scenes:
-            return render(*material), None
-        images, masks = render(*material, with_masks=True).split(3, 1)
+            return self.renderer(self.layout.take(rows)), None
+        images, masks = self.renderer(self.layout.take(rows), with_masks=True).split(3, 1)
         if self.scenes:  # the ground was black
             images = images.addcmul(1 - masks, self.bare_backgrounds(rows)).clamp_(max=1)
         return images.contiguous(), masks.contiguous()
@@ -107,10 +101,12 @@ class RenderedSplit(RecipeSplit):
         if self.scenes and self.scene_rows is not None:
             return to_float(self.scenes.images.take(self.scene_rows[rows], self.device))
         grounds = self.layout.grounds[rows].to(self.device) / 255
-        return grounds.view(-1, 1, 1, 1).expand(-1, 3, self.size, self.size)
+        return grounds.view(-1, 1, 1, 1).expand(-1, 3, self.renderer.size, self.renderer.size)
 
     def groups(self) -> list[str]:
-        return [f"silhouette-{row}" for row in self.origins[self.layout.shapes].tolist()]
+        # Named by part, as diagvib-animal validates on its training silhouettes by design.
+        part = self.name.partition("_")[0]
+        return [f"{part}-silhouette-{row}" for row in self.origins[self.layout.shapes].tolist()]
 
 
 def _numbers(names: Sequence[str], known: Sequence[str], kind: str) -> np.ndarray:
@@ -190,7 +186,7 @@ def draw_split(
     shapes = _members(bank.labels, pool, classes["shape"], random_stream(seed, name, "instance"))
     origins, shapes = np.unique(shapes, return_inverse=True)
     layout = _draw_layout(design, classes, shapes, seed, name)
-    silhouettes = torch.from_numpy(bank.masks[origins].astype(np.uint8, order="C"))
+    silhouettes = torch.from_numpy(bank.masks[origins])
     textures = texture_bank(design.texture_side) if design.texture else None
     scenes, scene_rows = design.scenes, None
     if scenes:
@@ -200,17 +196,15 @@ def draw_split(
     labels = torch.from_numpy(classes[design.label])
     material = silhouettes, textures, scenes and scenes.digest, scene_rows
     return RenderedSplit(
+        name=name,
         labels=labels,
         backgrounds=labels,
         environments=torch.zeros_like(labels),
         attributes=torch.from_numpy(classes[design.attribute]) if design.attribute else None,
         factors={factor: torch.from_numpy(classes[factor]) for factor in design.factors},
         layout=layout,
-        silhouettes=silhouettes,
+        renderer=Renderer.of(silhouettes, textures, design.size, layout.sides),
         origins=torch.from_numpy(origins),
-        textures=textures,
-        size=design.size,
-        largest=int(layout.sides.max()),
         scenes=scenes,
         scene_rows=scene_rows,
         digest=digest_of("diagvib", design.size, *material, *layout),

@@ -50,27 +50,31 @@ class RecipeSettings(DataSettings):
     scenes: Path | None = None
     shapes: Path | None = None
     animals: Path | None = None  # diagvib-animal's bank, where --shapes is a source's
-    per_class: int = Field(1000, ge=10, le=100_000)  # scenes, drawn objects and COCO objects
-    size: int = Field(64, ge=8, le=MAX_SIZE)
-    object_scale: float = Field(1.0, ge=0.1, le=1)  # side of the object's picture in the frame
+    per_class: int = Field(
+        default=1000, ge=10, le=100_000
+    )  # scenes, drawn objects and COCO objects
+    size: int = Field(default=64, ge=8, le=MAX_SIZE)
+    object_scale: float = Field(
+        default=1.0, ge=0.1, le=1
+    )  # side of the object's picture in the frame
 
     data_seed: int = 7
     p_co: Annotated[tuple[Probability, ...], Field(min_length=1)] | None = None  # by environment
     p_co_means: Literal["forced", "matching"] = "forced"  # "matching": p_co is P(b = y) itself
     graded_p_co: tuple[Probability, ...] = (0.15, 0.3, 0.45, 0.6)
-    train_size: int | None = Field(None, ge=1, le=MOST_IMAGES)  # all environments together
-    train_share: float = Field(1.0, gt=0, le=1)  # of each class's training objects
+    train_size: int | None = Field(default=None, ge=1, le=MOST_IMAGES)  # all environments together
+    train_share: float = Field(default=1.0, gt=0, le=1)  # of each class's training objects
     full_disambiguation: bool = False
-    noise: float = Field(1.0, ge=0)  # on synthetic's causal block
+    noise: float = Field(default=1.0, ge=0)  # on synthetic's causal block
 
     correlation: str | None = None  # "full" or "semi"; for diagvib, one of its studies
-    class_count: int | None = Field(None, ge=2)
-    val_size: int | None = Field(None, ge=1, le=MOST_IMAGES)
-    test_size: int | None = Field(None, ge=1, le=MOST_IMAGES)
+    class_count: int | None = Field(default=None, ge=2)
+    val_size: int | None = Field(default=None, ge=1, le=MOST_IMAGES)
+    test_size: int | None = Field(default=None, ge=1, le=MOST_IMAGES)
     keep_lightness: bool = False  # when color-fruit recolours
     predict: Factor = "shape"
     cue: Factor = "hue"
-    draw: int = Field(0, ge=0, le=4)
+    draw: int = Field(default=0, ge=0, le=4)
 
     @field_validator("exclude", "p_co", "graded_p_co", mode="before")
     @classmethod

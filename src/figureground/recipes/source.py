@@ -29,12 +29,14 @@ TEXTURE_SIDE = 64
 
 class SourceSettings(DataSettings):
     shapes: Path | None = None
-    source_shapes: int | None = Field(None, ge=2)
-    source_hues: int = Field(len(HUES), ge=2, le=len(HUES))
+    source_shapes: int | None = Field(default=None, ge=2)
+    source_hues: int = Field(default=len(HUES), ge=2, le=len(HUES))
     source_factors: tuple[str, ...] = SOURCE_FACTORS
     source_pairing: Literal["independent", "tied", "target"] = "independent"
     source_animals: Path | None = None  # for the "target" pairing
-    source_images: int = Field(30_000, ge=5, le=MOST_IMAGES)  # validation has a fifth as many
+    source_images: int = Field(
+        default=30_000, ge=5, le=MOST_IMAGES
+    )  # validation has a fifth as many
     source_merged_lightness: bool = False
     source_scenes: Path | None = None
     source_seed: int = 0

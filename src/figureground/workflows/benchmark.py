@@ -8,13 +8,24 @@ import numpy as np
 import torch
 
 from figureground.core.errors import InputError, some_of
+from figureground.data.attributes import number_attributes, with_seen_validation
 from figureground.data.batches import Benchmark, Split
+from figureground.data.duplicates import LEFT_OUT, pixel_digests, separate
 from figureground.data.example import Data, Record, Skipped, usual_backgrounds
 from figureground.data.frames import frame_data
 from figureground.data.pixels import Pixels
 from figureground.data.preprocess import Preprocess
 from figureground.data.resident import FrameSplit, classes_of_backgrounds
-from figureground.data.splitting import hold_out
+from figureground.data.splitting import hold_out, infer_groups
+
+
+def _by_pair(records: list[Record]) -> list[Record]:
+    """With pairs for classes, so that holding out leaves every pair in training."""
+    numbers: dict[tuple[int, str | None], int] = {}
+    return [
+        replace(each, label=numbers.setdefault((each.label, each.attribute), len(numbers)))
+        for each in infer_groups(records)
+    ]
 
 
 def with_splits(name: str, records: list[Record], val_share: float, seed: int) -> list[Record]:
@@ -39,7 +50,10 @@ def with_splits(name: str, records: list[Record], val_share: float, seed: int) -
             "which would flatter its accuracy. Put each group in one split."
         )
     if all(each.split != "val" for each in records):
-        held = hold_out([records[row] for row in training], val_share, seed)
+        candidates = [records[row] for row in training]
+        if all(each.attribute for each in candidates):
+            candidates = _by_pair(candidates)
+        held = hold_out(candidates, val_share, seed)
         if not held.any():
             raise InputError(
                 f"{name} has no validation split, and too few images or groups to hold one out. "
@@ -56,18 +70,22 @@ def benchmark_of(
 ) -> Benchmark:
     """Decode `data` once. `masked_only` leaves images without a mask out of training."""
     frames = frame_data(data, preprocess)
-    records = with_splits(data.name, frames.records, val_share, seed)
+    distinct = separate(frames.records, pixel_digests(frames))
+    attributes, given, remarks = number_attributes(distinct.records)
+    if attributes:
+        given, remarks = with_seen_validation(given)
+    records = with_splits(data.name, given, val_share, seed)
     rows_of: dict[str, list[int]] = {"train": [], "val": []}
-    skipped, notes = list(frames.skipped), list(data.notes)
+    skipped, notes = frames.skipped + distinct.skipped, data.notes + distinct.notes + remarks
     for row, record in enumerate(records):
         if masked_only and record.split == "train" and not frames.has_mask[row]:
             skipped.append(Skipped(record.name, "it has no mask, which the method needs"))
-        else:
+        elif record.split != LEFT_OUT:
             rows_of.setdefault(str(record.split), []).append(row)
     training = [records[row] for row in rows_of["train"]]
     if not training:
         raise InputError(f"No training image of {data.name} has a mask. Check --masks.")
-    if all(each.split != "val" for each in frames.records):
+    if all(each.split != "val" for each in given):
         notes.append(f"{len(rows_of['val'])} training images were held out for validation.")
 
     stands_for = classes_of_backgrounds(training)
@@ -77,15 +95,19 @@ def benchmark_of(
             [each.label for each in records],
             [stands_for.get(each.background, each.label) for each in records],
             environments.tolist(),
+            *([[attributes[str(each.attribute)] for each in records]] if attributes else []),
         ]
     )
     images, masks = Pixels(frames.images), Pixels(frames.masks)
     splits: dict[str, Split] = {
-        name: FrameSplit(images, masks, torch.tensor(rows), *columns[:, rows])
+        name: replace(
+            FrameSplit(images, masks, torch.tensor(rows), *columns[:, rows]), decoded=frames
+        )
         for name, rows in rows_of.items()
     }
     digest = hashlib.sha256(ascii((frames.digest, data.classes, rows_of)).encode())
     digest.update(columns.numpy().data)
+    digest.update("".join(map(ascii, attributes)).encode())
     return Benchmark(
         name=data.name,
         classes=data.classes,
@@ -96,4 +118,5 @@ def benchmark_of(
         notes=notes,
         skipped=skipped,
         usual_backgrounds=usual_backgrounds(training, data.classes),
+        attributes=list(attributes),
     )

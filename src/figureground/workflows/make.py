@@ -18,7 +18,7 @@ from figureground.core.seeds import random_stream
 from figureground.core.tables import write_table
 from figureground.core.version import VERSION
 from figureground.data.batches import Benchmark
-from figureground.data.example import Example, Record
+from figureground.data.example import Example
 from figureground.recipes import RecipeSettings, build_recipe
 from figureground.recipes.examples import recipe_splits, split_examples, split_records, to_pictures
 from figureground.report.contact_sheet import contact_sheet
@@ -44,38 +44,44 @@ def _folder_names(classes: list[str]) -> list[str]:
     return list(names.values())
 
 
-def _metadata(record: Record, label: str, class_folder: str) -> dict[str, str | None]:
-    file = f"{class_folder}/{Path(record.name).name}.png"
-    return {
-        "path": f"{record.split}/images/{file}",
-        "label": label,
-        "mask": f"{record.split}/masks/{file}",
-        "background": record.background,
-        "environment": record.environment,
-        "group": record.group,
-        "split": record.split,
-    }
+def _metadata(benchmark: Benchmark, split: str) -> list[dict[str, str]]:
+    """A row an image, with the columns that the benchmark has values for."""
+    class_folders, rows = _folder_names(benchmark.classes), []
+    for record in split_records(benchmark, split):
+        file = f"{class_folders[record.label]}/{Path(record.name).name}.png"
+        row = {
+            "path": f"{split}/images/{file}",
+            "label": benchmark.classes[record.label],
+            "attribute": record.attribute,
+            "mask": f"{split}/masks/{file}" if benchmark.has_masks else None,
+            "background": record.background,
+            "environment": record.environment,
+            "group": record.group,
+            "split": split,
+        }
+        rows.append({column: value for column, value in row.items() if value is not None})
+    if not benchmark.attributes:  # otherwise the label and the attribute are the only factors
+        for factor, numbers in getattr(benchmark.splits[split], "factors", {}).items():
+            for written, number in zip(rows, numbers.tolist(), strict=True):
+                written[factor] = benchmark.factors[factor][number]
+    return rows
 
 
-def _write_pictures(benchmark: Benchmark, folder: Path) -> list[dict[str, str | None]]:
-    def save(example: Example, row: dict[str, str | None]) -> None:
-        assert example.mask is not None
-        for column, picture in ("path", example.image), ("mask", Image.fromarray(example.mask)):
-            file = folder / str(row[column])
+def _write_pictures(benchmark: Benchmark, folder: Path) -> list[dict[str, str]]:
+    def save(example: Example, row: dict[str, str]) -> None:
+        masks = {} if example.mask is None else {"mask": Image.fromarray(example.mask)}
+        for column, picture in {"path": example.image, **masks}.items():
+            file = folder / row[column]
             file.parent.mkdir(parents=True, exist_ok=True)
             picture.save(file, compress_level=1)
 
-    splits, class_folders = recipe_splits(benchmark), _folder_names(benchmark.classes)
-    table = []
+    splits, table = recipe_splits(benchmark), []
     with (
         ThreadPoolExecutor(min(torch.get_num_threads(), MAX_WRITERS)) as pool,
         progress("Writing images", sum(map(len, splits.values()))) as advance,
     ):
         for name, split in splits.items():
-            rows = [
-                _metadata(record, benchmark.classes[record.label], class_folders[record.label])
-                for record in split_records(benchmark, name)
-            ]
+            rows = _metadata(benchmark, name)
             step = max(1, PIXELS_AT_ONCE // benchmark.size**2)
             for start in range(0, len(rows), step):
                 chunk = rows[start : start + step]
@@ -87,15 +93,20 @@ def _write_pictures(benchmark: Benchmark, folder: Path) -> list[dict[str, str | 
 
 
 def _sample_sheet(benchmark: Benchmark) -> bytes:
-    """One random image of each class in each split."""
+    """One random image of each class in each split, and of each pair in the test."""
     random = random_stream(0, "contact sheet")
     classes = benchmark.classes[:SHEET_CLASSES]
     lines = []
     for name, split in recipe_splits(benchmark).items():
         order = torch.from_numpy(random.permutation(len(split)))
-        picks = (order[split.labels[order] == label][:1] for label in range(len(classes)))
-        tiles = [to_pictures(split.batch(row).images)[0] if len(row) else None for row in picks]
-        lines.append((name, tiles))
+        pools = {name: order}
+        if name == "test" and split.attributes is not None:
+            shown = enumerate(benchmark.attributes[:SHEET_CLASSES])
+            pools = {f"test, {each}": order[split.attributes[order] == n] for n, each in shown}
+        for caption, pool in pools.items():
+            picks = (pool[split.labels[pool] == label][:1] for label in range(len(classes)))
+            tiles = [to_pictures(split.batch(row).images)[0] if len(row) else None for row in picks]
+            lines.append((caption, tiles))
     png = io.BytesIO()
     contact_sheet(lines, classes).save(png, "PNG")
     return png.getvalue()
@@ -108,6 +119,8 @@ def _description(benchmark: Benchmark) -> str:
         "digest": benchmark.digest,
         "settings": benchmark.settings,
         "usual_backgrounds": benchmark.usual_backgrounds,
+        "attributes": benchmark.attributes,
+        "factors": benchmark.factors,
         "notes": benchmark.notes,
         "skipped": [asdict(skipped) for skipped in benchmark.skipped],
     }
