@@ -67,6 +67,8 @@ def test_fusions_dial_is_drawn_beside_the_frontier():
     lines = {line.get_label(): line for line in section.figures[0].drawing.axes[0].lines}
     assert lines["fusion's dial"].get_xdata() == pytest.approx([80, 72.5, 65, 57.5, 50])
     assert lines["frontier"].get_xdata().max() < 70
+    count = len(lines["frontier"].get_xdata())
+    assert f"for {count} of the frontier's {count} " in section.text[1]
 
 
 def test_the_regression_says_which_models_it_has(monkeypatch):
@@ -77,6 +79,7 @@ def test_the_regression_says_which_models_it_has(monkeypatch):
     section = find_analysis("regression")(with_fusion(population))
     for words in "47 models and up to 21", "are dropped: 3", "missing value: 1", "overfit":
         assert words in section.text[1]
+    assert all("47 models are few" in finding.ours for finding in section.findings)
     assert section.tables[1].rows[-1][0] == "dropped models kept"
 
 

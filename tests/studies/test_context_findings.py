@@ -180,6 +180,7 @@ def test_each_data_set_has_its_part():
     (finding,) = findings_of("2", joined(color_tables, shifted(scene_tables, OD, -0.1)))
     first, second = finding.ours.splitlines()
     assert first.startswith("color-object (holds)") and second.startswith("scene-object (fails)")
+    assert second.endswith("Not met: OD near ID.")
 
 
 def test_every_finding_completes_only_the_papers_that_a_study_tests():

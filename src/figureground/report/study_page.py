@@ -15,11 +15,23 @@ from figureground.report.study_tables import as_latex, as_markdown
 VERDICT_WORDS = {"holds": "holds", "fails": "fails", "not_tested": "not tested"}
 SHOWN_RUNS = 1000
 PIXELS_AN_INCH = 104
+TERMS = {
+    "ID": "accuracy in distribution",
+    "BI": "accuracy on unrelated backgrounds (Background-Invariance)",
+    "OD": "accuracy on corrupted objects with their usual backgrounds (Object-Disambiguation)",
+    "Avg": "the mean of BI and OD",
+    "FBPS": "how much more a layer responds to the object than to the background",
+}
 
 
 def _findings_of(sections: Sequence[Section], given: Sequence[Finding] | None) -> list[Finding]:
     own = (finding for section in sections for finding in section.findings)
     return list(own if given is None else given)
+
+
+def _terms_in(findings: Sequence[Finding]) -> list[str]:
+    words = set(re.findall(r"\w+", " ".join(f"{f.claim} {f.ours} {f.rule}" for f in findings)))
+    return [f"{term} is {meaning}." for term, meaning in TERMS.items() if term in words]
 
 
 def _tally(findings: Sequence[Finding]) -> str:
@@ -97,6 +109,7 @@ def write_study_report(
         sections=[s for s in sections if s.text or s.tables or s.figures],
         findings=findings,
         tally=_tally(findings),
+        terms=_terms_in(findings),
         verdicts=VERDICT_WORDS,
         drawn=lambda figure: drawn[id(figure)],
         stem_of=lambda table: named[id(table)],

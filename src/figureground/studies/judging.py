@@ -20,6 +20,12 @@ class Outcome:
     ours: str  # the figures behind it, or what is lacking
 
 
+def checked(conditions: Mapping[str, bool], ours: str) -> Outcome:
+    """Holds if every condition is met, and otherwise names those that are not."""
+    unmet = [name for name, met in conditions.items() if not met]
+    return Outcome(not unmet, f"{ours} Not met: {'; '.join(unmet)}." if unmet else ours)
+
+
 @dataclass(frozen=True)
 class Claim:
     key: str  # such as "context-10"

@@ -14,7 +14,7 @@ from figureground.studies.analyses.models import (
     runs_of,
     too_few_seeds,
 )
-from figureground.studies.judging import Effect, Outcome, change, contrast
+from figureground.studies.judging import Effect, Outcome, change, checked, contrast
 from figureground.studies.population import Population
 from figureground.studies.published.context import BASELINES, COLOR, SCENE
 from figureground.studies.published.context_claims import CLAIMS
@@ -27,9 +27,13 @@ def _erm_leans(data: str, models: Population) -> Outcome:
     if lack := too_few_seeds({"erm": erm}, ID, BI, OD):
         return lack
     invariance, disambiguation = (change(erm.column(c), erm.column(ID)) for c in (BI, OD))
-    od_holds = disambiguation.rises if data == COLOR else abs(disambiguation.size) <= SMALL
-    return Outcome(
-        invariance.falls and invariance.size <= -FAR and od_holds,
+    conditions = {"BI far below ID": invariance.falls and invariance.size <= -FAR}
+    if data == COLOR:
+        conditions["OD significantly above ID"] = disambiguation.rises
+    else:
+        conditions["OD near ID"] = abs(disambiguation.size) <= SMALL
+    return checked(
+        conditions,
         f"ID {cell(erm.column(ID), digits=1)} over {len(erm)} seeds; against it, BI "
         f"{invariance.shown()} and OD {disambiguation.shown()}.",
     )
@@ -48,9 +52,11 @@ def _objectives(data: str, models: Population) -> Outcome:
         return lack
     lowering = {m: runs for m, runs in named.items() if data == COLOR or m != "mldg"}
     bi_changes = [gap(runs, erm, BI).size for runs in named.values()]
-    each_holds = all(gap(runs, erm, OD).size < 0 for runs in lowering.values()) and (
-        min(bi_changes) > 0 if data == COLOR else max(map(abs, bi_changes)) <= SMALL
-    )
+    each = {"each lowers OD": all(gap(runs, erm, OD).size < 0 for runs in lowering.values())}
+    if data == COLOR:
+        each["each raises BI"] = min(bi_changes) > 0
+    else:
+        each["each changes BI little"] = max(map(abs, bi_changes)) <= SMALL
     ours = " ".join(
         f"{TITLES[column]} against ERM: "
         + ", ".join(
@@ -60,10 +66,10 @@ def _objectives(data: str, models: Population) -> Outcome:
         for column in (BI, OD)
     )
     if lack:  # one counter-example settles it, but the missing objectives could be one too
-        return Outcome(None if each_holds else False, f"{ours} {lack.ours}")
+        return Outcome(None, f"{ours} {lack.ours}") if all(each.values()) else checked(each, ours)
     bi, od = _together(named, erm, BI), _together(lowering, erm, OD)
-    return Outcome(
-        each_holds and od.falls and (bi.rises or data != COLOR),
+    return checked(
+        each | {"together significant": od.falls and (bi.rises or data != COLOR)},
         f"{ours} Together, BI {bi.shown()} and OD {od.shown()}.",
     )
 

@@ -1,5 +1,7 @@
 """Heat maps of how far apart a model keeps objects alone and backgrounds alone."""
 
+import textwrap
+
 import numpy as np
 from matplotlib.axes import Axes
 
@@ -31,7 +33,7 @@ def _draw(axes: Axes, matrix: np.ndarray, labels: np.ndarray, title: str, note: 
     axes.set_yticks([0.5, 1.5], ["objects", "backgrounds"], rotation=90, va="center")
     axes.tick_params(length=0)
     axes.grid(False)
-    label(axes, title, note)
+    label(axes, textwrap.fill(title, 24), note)
 
 
 def analyse(population: Population) -> Section:

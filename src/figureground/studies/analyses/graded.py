@@ -18,7 +18,7 @@ from figureground.studies.analyses.models import (
     runs_of,
 )
 from figureground.studies.analyses.results_tables import IN_PER_CENT, cells_of, count_of
-from figureground.studies.judging import Outcome, change
+from figureground.studies.judging import Outcome, change, checked
 from figureground.studies.population import Population
 from figureground.studies.published.context import BASELINES, COLOR, SCENE
 from figureground.studies.published.context_claims import CLAIMS
@@ -48,19 +48,20 @@ def _judge(_: str, models: Population) -> Outcome:
     models = having(models, BI, OD, *(column for ladder in ladders.values() for column in ladder))
     if sum(len(ladder) > 1 for ladder in ladders.values()) < 2 or not varied(models):
         return too_few_models("both graded tests")
-    holds, sentences = True, []
+    conditions, sentences = {}, []
     for kind, ladder in ladders.items():
         other, other_title = (OD, "OD") if kind == "p_co" else (BI, "BI")
         steps = [change(models.column(b), models.column(a)) for a, b in pairwise(ladder)]
         effects = [effect for column in ladder if (effect := trade_off(models, column, other))]
-        holds &= all(effect.falls for effect in steps + effects)
+        conditions[f"a fall at each step of {kind}"] = all(step.falls for step in steps)
+        conditions[f"the trade-off at each {kind}"] = all(effect.falls for effect in effects)
         means = ", ".join(number(100 * models.column(column).mean(), 1) for column in ladder)
         sentences.append(
             f"At {kind} {', '.join(f'{level:g}' for level in ladder.values())}, mean accuracy is "
             f"{means}, and its r with {other_title} is "
             f"{', '.join(number(effect.size, signed=True) for effect in effects)}."
         )
-    return Outcome(holds, " ".join(sentences))
+    return checked(conditions, " ".join(sentences))
 
 
 def _curves(models: Population) -> dict[str, Population]:

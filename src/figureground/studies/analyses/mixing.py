@@ -21,7 +21,7 @@ from figureground.studies.analyses.models import (
     sweep,
     too_few_seeds,
 )
-from figureground.studies.judging import Effect, Outcome, correlation
+from figureground.studies.judging import Effect, Outcome, checked, correlation
 from figureground.studies.population import Population
 from figureground.studies.published.context import ACCURACY, COLOR, HEADLINE_MIX, SCENE
 from figureground.studies.published.context_claims import CLAIMS
@@ -51,30 +51,26 @@ def _sweep_shape(data: str, models: Population) -> Outcome:
         middle = np.median(weights)
         climb, early = _trend({mix: mixes[mix] for mix in weights if mix <= middle}, AVG)
         _, late = _trend({mix: mixes[mix] for mix in weights if mix >= middle}, AVG)
-        shaped = climb.rises and abs(late) < early / 2
+        shaped = {"Avg rises at first": climb.rises, "Avg levels off": abs(late) < early / 2}
         shape = (
             f"Avg changes by {number(10 * early, 2, True)} points for each 0.1 up to {middle:g}, "
             f"and by {number(10 * late, 2, True)} beyond."
         )
     else:
         samples = [runs.column(AVG) for runs in mixes.values()]
-        best, shaped = peak(samples)
+        best, peaks = peak(samples)
+        shaped = {"a significant peak": peaks}
         top, first, last = (
             f"{cell(samples[i], digits=1)} at {weights[i]:g}" for i in (best, 0, -1)
         )
         shape = f"The highest Avg is {top}, against {first} and {last}."
     trends = f"With BI {r_shown(bi)}, with OD {r_shown(od)}."
-    return Outcome(bi.rises and od.falls and shaped, f"{trends} {shape}")
+    return checked({"BI rises": bi.rises, "OD falls": od.falls} | shaped, f"{trends} {shape}")
 
 
 def _least_gain(data: str, rival: str, column: str) -> float:
     """Half the published gain, as a fraction."""
     return (ACCURACY[data]["augment"][column][0] - ACCURACY[data][rival][column][0]) / 200
-
-
-def _beats(runs: Population, rival: Population, column: str, least: float) -> bool:
-    gain = gap(runs, rival, column)
-    return gain.rises and gain.size >= least
 
 
 def _some_mix(data: str, models: Population) -> Outcome:
@@ -85,27 +81,29 @@ def _some_mix(data: str, models: Population) -> Outcome:
     if lack := too_few_seeds(rivals | {"augment": augmented}, *SHIFTED):
         return lack
 
-    def conditions(runs: Population) -> list[bool]:
+    def conditions(runs: Population) -> dict[str, bool]:
+        ties = (BI, OD) if data == COLOR else (BI,)
+        met = {f"ties Fish's {TITLES[column]}": keeps_up(runs, fish, column) for column in ties}
+        for name, column in [("erm", AVG)] if data == COLOR else [("fish", OD), ("erm", OD)]:
+            gain = gap(runs, rivals[name], column)
+            beats = gain.rises and gain.size >= _least_gain(data, name, column)
+            met[f"beats {method_title(name)}'s {TITLES[column]}"] = beats
         if data == COLOR:
-            beats_erm = _beats(runs, erm, AVG, _least_gain(data, "erm", AVG))
-            ties = [keeps_up(runs, fish, column) for column in (BI, OD)]
-            return [*ties, beats_erm, gap(runs, erm, OD).size < 0]
-        beats = [_beats(runs, rivals[name], OD, _least_gain(data, name, OD)) for name in rivals]
-        return [keeps_up(runs, fish, BI), *beats]
+            met["OD below ERM's"] = gap(runs, erm, OD).size < 0
+        return met
 
-    meeting = [mix for mix, runs in mixes.items() if all(conditions(runs))]
-    shown = max(mixes, key=lambda mix: (sum(conditions(mixes[mix])), mixes[mix].column(AVG).mean()))
+    tried = {mix: conditions(runs) for mix, runs in mixes.items()}
+    meeting = [f"{mix:g}" for mix, met in tried.items() if all(met.values())]
+    shown = max(mixes, key=lambda mix: (sum(tried[mix].values()), mixes[mix].column(AVG).mean()))
     against = " ".join(
         f"Against {method_title(name)}, "
         + ", ".join(f"{TITLES[c]} {gap(mixes[shown], rival, c).shown()}" for c in SHIFTED)
         + "."
         for name, rival in rivals.items()
     )
-    opening = f"Met at {', '.join(f'{m:g}' for m in meeting)}" if meeting else "Met at none"
-    return Outcome(
-        bool(meeting),
-        f"{opening} of {len(mixes)} weights; the {'best' if meeting else 'nearest'} is {shown:g}. "
-        f"{against}",
+    opening = f"Of {len(mixes)} weights, met at {', '.join(meeting) or 'none'}"
+    return checked(
+        tried[shown], f"{opening}; the {'best' if meeting else 'nearest'} is {shown:g}. {against}"
     )
 
 
@@ -113,15 +111,16 @@ def _metrics(_: str, models: Population) -> Outcome:
     named = {method: runs_of(models, method) for method in ("augment", "erm", "fish")}
     if lack := too_few_seeds(named, "probe_3", "fbps_3"):
         return lack
-    holds, sentences = True, []
+    conditions, sentences = {}, []
     for column, scale, digits in ("probe_3", 100, 1), ("fbps_3", 1, 3):
         over_erm, over_fish = (gap(named["augment"], named[m], column) for m in ("erm", "fish"))
-        holds &= over_erm.rises and over_fish.size > 0
+        conditions[f"{TITLES[column]} significantly above ERM's"] = over_erm.rises
+        conditions[f"{TITLES[column]} above Fish's"] = over_fish.size > 0
         sentences.append(
             f"{TITLES[column]} is {over_erm.shown(scale, digits)} against ERM and "
             f"{over_fish.shown(scale, digits)} against Fish."
         )
-    return Outcome(holds, " ".join(sentences))
+    return checked(conditions, " ".join(sentences))
 
 
 def _findings(population: Population) -> list[Finding]:

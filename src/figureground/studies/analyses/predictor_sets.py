@@ -25,6 +25,7 @@ SET_TITLES = {
 }
 FEWEST_ROWS = 25  # so that five are held out
 ROWS_A_PREDICTOR = 1.5  # with fewer training rows, held-out R² has no stable mean
+COMFORTABLE_ROWS = 5  # a predictor
 
 
 @dataclass(frozen=True)
@@ -35,6 +36,14 @@ class Design:
     targets: np.ndarray
     columns: dict[str, np.ndarray]
     sets: dict[str, list[str]]  # only those that the rows can support
+
+    @property
+    def width(self) -> int:
+        return max(map(len, self.sets.values()))
+
+    @property
+    def overfits(self) -> bool:
+        return len(self.models) < COMFORTABLE_ROWS * self.width
 
     def predictors(self, name: str) -> np.ndarray:
         return np.column_stack([self.columns[column] for column in self.sets[name]])
@@ -104,7 +113,7 @@ def on_resamples(design: Design, uses: np.ndarray) -> Scores:
 
 
 def on_splits(design: Design | None) -> Scores | None:
-    return design and on_resamples(design, regression.random_splits(len(design.models)))
+    return on_resamples(design, regression.random_splits(len(design.models))) if design else None
 
 
 def on_unseen_configurations(design: Design) -> Scores | None:

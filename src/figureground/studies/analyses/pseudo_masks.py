@@ -16,7 +16,7 @@ from figureground.studies.analyses.models import (
     too_few_seeds,
 )
 from figureground.studies.analyses.results_tables import beside_published
-from figureground.studies.judging import Outcome
+from figureground.studies.judging import Outcome, checked
 from figureground.studies.population import Population
 from figureground.studies.published.context import ACCURACY, HEADLINE_MIX, SAM_MASKS, SCENE
 from figureground.studies.published.context_claims import CLAIMS
@@ -47,8 +47,8 @@ def _judge(arms: dict[str, Population]) -> Outcome:
     if lack := too_few_seeds({SAM: sam, TRUE: true}, *columns):
         return lack
     gaps = ", ".join(f"{TITLES[c]} {points(gap(sam, true, c).size)}" for c in columns)
-    return Outcome(
-        all(keeps_up(sam, true, column) for column in columns),
+    return checked(
+        {f"{TITLES[column]} keeps up": keeps_up(sam, true, column) for column in columns},
         f"Avg is {cell(sam.column(AVG))} with SAM's masks and {cell(true.column(AVG))} with the "
         f"true ones. With SAM's, {gaps}.",
     )

@@ -29,7 +29,6 @@ from figureground.studies.published.context import COEFFICIENTS, COLOR, FITTED_R
 from figureground.studies.regression import RESAMPLES, bootstrap, p_values, random_splits
 
 LOWEST_BI = 0.15  # on color-object, the paper's code drops the models at or below this
-COMFORTABLE_ROWS = 5  # a predictor
 GAINS = (
     ("objective", "id"),
     ("factorization", "objective"),
@@ -145,15 +144,15 @@ def _figure(data: str, design: Design, r: float) -> Figure:
 
 
 def _about(data: str, design: Design, everyone: int, dropped: int) -> str:
-    rows, predictors = len(design.models), max(map(len, design.sets.values()))
-    text = f"{data}: {rows} models and up to {predictors} predictors."
+    rows = len(design.models)
+    text = f"{data}: {rows} models and up to {design.width} predictors."
     if data == COLOR:
         text += f" As in the paper's code, those with BI ≤ {LOWEST_BI:.0%} are dropped: {dropped}."
     if lacking := everyone - dropped - rows:
         text += f" Left out for a missing value: {lacking}."
     if "all" not in design.sets:
         text += " The models or their metrics are too few to fit all the predictors together."
-    if rows < COMFORTABLE_ROWS * predictors:
+    if design.overfits:
         text += (
             " With so few models for each predictor, the larger sets overfit: held-out R² "
             "understates what they would explain in a larger population, r on the fitted rows "
@@ -168,7 +167,7 @@ def analyse(population: Population) -> Section:
         "factorization metrics (probe, RSA and geometric, at three layers) and four values of "
         "FBPS. Everything is z-scored, and the whole mixing sweep counts as one objective."
     ]
-    tables, figures = [], []
+    tables, figures, caveats = [], [], {}
     scores: dict[str, dict[str, Scores | None]] = {}
     for data, part in population.by("data").items():
         everyone = paper_models(part)
@@ -182,6 +181,8 @@ def analyse(population: Population) -> Section:
             continue
         dropped = int((everyone.column(BI) <= LOWEST_BI).sum()) if data == COLOR else 0
         text.append(_about(data, design, len(everyone), dropped))
+        if design.overfits:
+            caveats[data] = f"{len(design.models)} models are few for {design.width} predictors."
         splits = forms[PUBLISHED_FORM] = on_resamples(design, random_splits(len(design.models)))
         forms[WITH_KL] = on_splits(design_of(models, true_kl=True))
         forms[UNSEEN] = on_unseen_configurations(design)
@@ -194,4 +195,4 @@ def analyse(population: Population) -> Section:
             both = splits.coefficients, resampled.coefficients
             tables.append(_coefficients_table(data, design, *both))
             figures.append(_figure(data, design, splits.r))
-    return Section("Regression", text, tables, figures, regression_findings(scores))
+    return Section("Regression", text, tables, figures, regression_findings(scores, caveats))

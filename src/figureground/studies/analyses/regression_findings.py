@@ -1,12 +1,13 @@
 """Findings 8, 9 and 19a: what the layer metrics say about the shifted accuracies."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 
 from figureground.report.study_cells import number
 from figureground.report.study_parts import Finding
 from figureground.studies.analyses.models import BI, OD
 from figureground.studies.analyses.predictor_sets import SET_TITLES, Scores
-from figureground.studies.judging import Outcome
+from figureground.studies.judging import Outcome, checked
 from figureground.studies.published.context import COLOR, SCENE, SYNTHETIC
 from figureground.studies.published.context_claims import CLAIMS
 
@@ -21,12 +22,12 @@ def _metrics_add(scores: Scores | None) -> Outcome:
     families = "factorization", "weighting"
     base, both = scores.mean("objective"), scores.mean("all")
     alone = [scores.mean(family) for family in families]
-    adds = all(
-        score - base >= MUCH and (scores.gains(family, "objective") > 0).mean() >= MOSTLY
-        for family, score in zip(families, alone, strict=True)
-    )
-    return Outcome(
-        base < UNEXPLAINED and adds and both >= max(alone),
+    conditions = {"much is unexplained": base < UNEXPLAINED}
+    for family, score in zip(families, alone, strict=True):
+        won = float((scores.gains(family, "objective") > 0).mean())
+        conditions[f"{family} adds much"] = score - base >= MUCH and won >= MOSTLY
+    return checked(
+        conditions | {"both together do best": both >= max(alone)},
         f"R² for Avg is {number(base, 3)} from ID and objective, {number(alone[0], 3)} with "
         f"factorization, {number(alone[1], 3)} with FBPS and {number(both, 3)} with both.",
     )
@@ -36,14 +37,16 @@ def _metrics_track(data: str, scores: Scores | None) -> Outcome:
     if scores is None or "all" not in scores.r_squared:
         return LACKING
     bi, od = scores.mean("all", BI), scores.mean("all", OD)
-    return Outcome(
-        scores.r > HIGH and (data == SYNTHETIC or (bi > HIGH and od > HIGH)),
+    required = {"r": scores.r} | ({} if data == SYNTHETIC else {"BI's R²": bi, "OD's R²": od})
+    return checked(
+        {f"{name} above {HIGH}": value > HIGH for name, value in required.items()},
         f"R² is {number(bi, 3)} for BI and {number(od, 3)} for OD; r = {number(scores.r, 3)}.",
     )
 
 
 def _survive(data: str, forms: Mapping[str, Scores | None]) -> Outcome:
-    verdicts, sentences = [], []
+    verdicts: list[bool | None] = []
+    sentences = []
     for form in WITH_KL, UNSEEN:
         outcomes = {} if data == SYNTHETIC else {8: _metrics_add(forms.get(form))}
         for finding, outcome in (outcomes | {9: _metrics_track(data, forms.get(form))}).items():
@@ -55,27 +58,36 @@ def _survive(data: str, forms: Mapping[str, Scores | None]) -> Outcome:
                 verdict = "holds" if outcome.holds else "fails"
                 sentences.append(f"With {form}, {finding} {verdict}: {outcome.ours}")
     holds = False if False in verdicts else None if None in verdicts else True
-    return Outcome(holds, " ".join(sentences))
+    return Outcome(holds, "\n".join(sentences))
 
 
-def regression_findings(scores: Mapping[str, Mapping[str, Scores | None]]) -> list[Finding]:
-    """`scores` has each data set's, by form."""
+def regression_findings(
+    scores: Mapping[str, Mapping[str, Scores | None]], caveats: Mapping[str, str]
+) -> list[Finding]:
+    """`scores` has each data set's, by form. A data set's caveat follows its figures."""
+
+    def qualified(outcomes: Mapping[str, Outcome]) -> dict[str, Outcome]:
+        return {
+            data: replace(outcome, ours=f"{outcome.ours} {caveats.get(data, '')}".strip())
+            for data, outcome in outcomes.items()
+        }
+
     judged = {data: scores[data] for data in (COLOR, SCENE, SYNTHETIC) if data in scores}
     splits = {data: forms.get(PUBLISHED_FORM) for data, forms in judged.items()}
     return [
         *CLAIMS["context-8"].judged_in_parts(
-            {data: _metrics_add(found) for data, found in splits.items() if data != SYNTHETIC},
+            qualified({d: _metrics_add(found) for d, found in splits.items() if d != SYNTHETIC}),
             f"Mean held-out R² for Avg is under {UNEXPLAINED} from ID and objective. Each family "
             f"of metrics adds at least {MUCH}, and wins {MOSTLY:.0%} of the paired splits. Both "
             "together do at least as well as either.",
         ),
         *CLAIMS["context-9"].judged_in_parts(
-            {data: _metrics_track(data, found) for data, found in splits.items()},
+            qualified({data: _metrics_track(data, found) for data, found in splits.items()}),
             f"With all predictors, r between fitted and actual Avg is above {HIGH}. On the image "
             f"data sets, so is the mean held-out R² for BI and for OD.",
         ),
         *CLAIMS["context-19a"].judged_in_parts(
-            {data: _survive(data, forms) for data, forms in judged.items()},
+            qualified({data: _survive(data, forms) for data, forms in judged.items()}),
             "The rules of 8 and 9 are met with a true KL as the output's FBPS, and again when each "
             "configuration is predicted from the others alone, r included.",
         ),

@@ -23,7 +23,7 @@ def frontier(models: Population) -> dict[str, tuple[float, float]]:
 
 def draw_models(axes: Axes, models: Population, name: str, style: dict) -> None:
     x, y = 100 * models.column(BI), 100 * models.column(OD)
-    axes.scatter(x, y, s=22, alpha=0.85, linewidths=0, label=name, **style)
+    axes.scatter(x, y, s=30, alpha=0.85, linewidths=0, label=name, **style)
 
 
 def draw_frontier(axes: Axes, models: Population, colour: str, name: str = "") -> None:

@@ -22,7 +22,7 @@ from figureground.studies.analyses.models import (
 )
 from figureground.studies.analyses.results_tables import results_table
 from figureground.studies.analyses.scatter import draw_frontier, draw_models, label_scatter
-from figureground.studies.judging import Outcome
+from figureground.studies.judging import Outcome, checked
 from figureground.studies.population import Population
 from figureground.studies.published.context import SCENE
 from figureground.studies.published.context_claims import CLAIMS
@@ -42,8 +42,9 @@ def _judge(models: Population) -> Outcome:
     gains = [matched_gap(swin, others, column) for column in (ID, AVG)]
     if not all(gain.testable for gain in gains):
         return Outcome(None, "Needs two seeds of the same methods on another network.")
-    return Outcome(
-        effect.falls and all(gain.rises and gain.size >= CLEARLY for gain in gains),
+    better = all(gain.rises and gain.size >= CLEARLY for gain in gains)
+    return checked(
+        {"clearly more accurate": better, "the trade-off": effect.falls},
         f"Against the other network, ID {gains[0].shown()} and Avg {gains[1].shown()}. Between "
         f"Swin-T's BI and OD, {r_shown(effect)}.",
     )

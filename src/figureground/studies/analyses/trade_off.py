@@ -93,6 +93,16 @@ def _dial_table(data: str, dials: dict[str, np.ndarray]) -> Table:
     return Table(f"dial-{data}", caption, ["Configuration", "Context", "BI", "OD", "Avg"], rows)
 
 
+def _dial_reach(data: str, name: str, dial: np.ndarray, models: Population) -> str:
+    _, bi, od = dial.mean(axis=2)
+    points = frontier(without_fusion(models)).values()
+    matched = sum(((bi >= x) & (od >= y)).any() for x, y in points)
+    return (
+        f"{data}: for {matched} of the frontier's {len(points)} configurations, some setting of "
+        f"the dial ({name}) has both means at least as high."
+    )
+
+
 def analyse(population: Population) -> Section:
     tables, figures, notes = [], [], []
     for data, models in having(population, BI, OD).by("data").items():
@@ -108,6 +118,7 @@ def analyse(population: Population) -> Section:
             tables.append(results_table(f"frontier-{data}", caption, best, ACCURACIES))
         if dials := _dials(models):
             tables.append(_dial_table(data, dials))
+            notes += [_dial_reach(data, *entry, models) for entry in dials.items() if best]
     text = (
         "Ignoring the background helps on BI, and using it helps on OD. The frontier joins the "
         "configurations whose means no other beats on both. It is read from the tests, so it "

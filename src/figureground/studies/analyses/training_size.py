@@ -31,7 +31,7 @@ from figureground.studies.analyses.models import (
 )
 from figureground.studies.analyses.results_tables import beside_published
 from figureground.studies.analyses.scatter import draw_frontier, draw_models, label_scatter
-from figureground.studies.judging import Outcome, contrast
+from figureground.studies.judging import Outcome, checked, contrast
 from figureground.studies.population import Population
 from figureground.studies.published.context import (
     HEADLINE_MIX,
@@ -65,11 +65,12 @@ def _frontier_moves(sizes: Sizes) -> Outcome:
     first, second = (matched_gap(more, less, AVG) for less, more in pairwise(sizes.values()))
     if len(effects) < len(sizes) or not (first.testable and second.testable):
         return too_few_models("two seeds, with BI and OD at each size,")
-    return Outcome(
-        all(effect.falls for effect in effects)
-        and first.rises
-        and second.rises
-        and second.size < first.size,
+    return checked(
+        {
+            "the trade-off at each size": all(effect.falls for effect in effects),
+            "both doublings help": first.rises and second.rises,
+            "the second helps less": second.size < first.size,
+        },
         f"From the smallest size, {'; '.join(map(r_shown, effects))}. Doubling the data changes "
         f"Avg by {first.shown()}, then by {second.shown()}.",
     )
@@ -88,8 +89,12 @@ def _gain_grows(sizes: Sizes) -> Outcome:
         for weight, named in zip((0.5, 0.5, -1), grid, strict=True)
         for sign, method in ((1, "augment"), (-1, "erm"))
     )
-    return Outcome(
-        min(gains[:2]) > max(gains[2], 0) and growth.rises and sum(fish[:2]) < sum(gains[:2]) / 2,
+    return checked(
+        {
+            "larger gains with less data": min(gains[:2]) > max(gains[2], 0),
+            "a significant difference": growth.rises,
+            "Fish gains little": sum(fish[:2]) < sum(gains[:2]) / 2,
+        },
         f"From the smallest size, Augment gains {', '.join(map(points, gains))} and Fish "
         f"{', '.join(map(points, fish))}. The two smaller sizes' mean gain differs from the full "
         f"size's by {growth.shown()}.",

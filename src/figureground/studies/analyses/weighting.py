@@ -15,7 +15,7 @@ from figureground.studies.analyses.models import (
     on_each,
     paper_models,
 )
-from figureground.studies.judging import Outcome, correlation
+from figureground.studies.judging import Outcome, checked, correlation
 from figureground.studies.population import Population
 from figureground.studies.published.context import COLOR, SCENE, SYNTHETIC
 from figureground.studies.published.context_claims import CLAIMS
@@ -48,8 +48,8 @@ def _judge(data: str, models: Population) -> Outcome:
     samples = [accuracies[average][rows] for rows in bins]
     best, peaks = peak(samples)
     lowest, top, highest = (cell(samples[place], digits=1) for place in (0, best, -1))
-    return Outcome(
-        bi.rises and od.falls and peaks,
+    return checked(
+        {"BI rises": bi.rises, "OD falls": od.falls, "a significant peak": peaks},
         f"With BI {r_shown(bi)}, with OD {r_shown(od)}. {average} is highest in bin {best + 1} of "
         f"{len(bins)} (FBPS {number(fbps[bins[best]].mean(), 3)}), at {top}, against {lowest} in "
         f"the first and {highest} in the last.",
