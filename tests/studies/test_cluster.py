@@ -42,13 +42,14 @@ def quiet_ray(monkeypatch, require, dead_address):
 
 
 @pytest.fixture
-def cluster():
+def cluster(monkeypatch):
     """A head that takes no jobs."""
     from ray.cluster_utils import Cluster
 
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as short:  # for socket paths
+        monkeypatch.setenv("RAY_TMPDIR", short)
         nodes = Cluster()
-        nodes.add_node(num_cpus=0, include_dashboard=False, temp_dir=short, node_ip_address=HOST)
+        nodes.add_node(num_cpus=0, include_dashboard=False, node_ip_address=HOST)
         yield nodes
         nodes.shutdown()
 
