@@ -9,6 +9,11 @@ from figureground.data.example import Data, Example, Record
 from figureground.imaging.paste import to_bytes
 from figureground.recipes.splits import CPU, RecipeSplit
 
+EVERY_PAIR = (
+    "The test split shows each object in every colour, so reliance on colour shows only with "
+    "--split val."
+)
+
 
 def recipe_splits(benchmark: Benchmark) -> dict[str, RecipeSplit]:
     splits = {
@@ -68,5 +73,5 @@ def as_data(benchmark: Benchmark) -> Data:
         read=read,
         has_masks=benchmark.has_masks,
         skipped=benchmark.skipped,
-        notes=benchmark.notes,
+        notes=benchmark.notes + ([EVERY_PAIR] if benchmark.attributes else []),
     )
