@@ -17,7 +17,7 @@ from figureground.studies.analyses.models import (
     on_each,
     runs_of,
 )
-from figureground.studies.analyses.results_tables import IN_PER_CENT, cells_of, count_of
+from figureground.studies.analyses.results_tables import cells_of, count_of, with_units
 from figureground.studies.judging import Outcome, change, checked
 from figureground.studies.population import Population
 from figureground.studies.published.context import BASELINES, COLOR, SCENE
@@ -94,7 +94,7 @@ def analyse(population: Population) -> Section:
                 for name, runs in models.by("configuration").items()
             ]
             header = ["Configuration", "Models", *(f"{level:g}" for level in levels)]
-            caption = f"{data}: accuracy by test {kind}. {IN_PER_CENT}"
+            caption = with_units(f"{data}: accuracy by test {kind}.", rows)
             tables.append(Table(f"graded-{kind}-{data}", caption, header, rows))
         legend(drawing)
         caption = f"{data}: means with one standard deviation, as in the paper's Figure 8."

@@ -40,7 +40,8 @@ def _metrics_track(data: str, scores: Scores | None) -> Outcome:
     required = {"r": scores.r} | ({} if data == SYNTHETIC else {"BI's R²": bi, "OD's R²": od})
     return checked(
         {f"{name} above {HIGH}": value > HIGH for name, value in required.items()},
-        f"R² is {number(bi, 3)} for BI and {number(od, 3)} for OD; r = {number(scores.r, 3)}.",
+        f"R² is {number(bi, 3)} for BI and {number(od, 3)} for OD; r = {number(scores.r, 3)}."
+        + " Only r is claimed for this data set." * (data == SYNTHETIC),
     )
 
 

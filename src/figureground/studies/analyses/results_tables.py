@@ -8,7 +8,10 @@ from figureground.studies.analyses.models import TITLES, having
 from figureground.studies.population import Population
 from figureground.studies.published.context import Result
 
-IN_PER_CENT = "Per cent; ± is the standard deviation over seeds."
+
+def with_units(caption: str, rows: Iterable[Sequence[str]]) -> str:
+    spread = any("±" in text for row in rows for text in row)
+    return f"{caption} Per cent{'; ± is the standard deviation over seeds' * spread}."
 
 
 def count_of(runs: Population) -> str:
@@ -31,7 +34,7 @@ def results_table(
     columns = [c for c in columns if any(len(having(runs, c)) for runs in groups.values())]
     rows = [[title, count_of(runs), *cells_of(runs, columns)] for title, runs in groups.items()]
     header = ["Configuration", "Models", *(TITLES[column] for column in columns)]
-    return Table(name, f"{caption} {IN_PER_CENT}", header, rows)
+    return Table(name, with_units(caption, rows), header, rows)
 
 
 def beside_published(
@@ -53,4 +56,4 @@ def beside_published(
             )
             rows.append(["", "published", "10", *theirs])
     header = ["Method", "Source", "Models", *(TITLES[column] for column in columns)]
-    return [Table(name, f"{caption} {IN_PER_CENT}", header, rows, left=2)] if rows else []
+    return [Table(name, with_units(caption, rows), header, rows, left=2)] if rows else []

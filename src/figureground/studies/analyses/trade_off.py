@@ -19,7 +19,7 @@ from figureground.studies.analyses.models import (
     paper_models,
     without_fusion,
 )
-from figureground.studies.analyses.results_tables import IN_PER_CENT, results_table
+from figureground.studies.analyses.results_tables import results_table, with_units
 from figureground.studies.analyses.scatter import (
     draw_frontier,
     draw_models,
@@ -89,7 +89,7 @@ def _dial_table(data: str, dials: dict[str, np.ndarray]) -> Table:
         for name, dial in dials.items()
         for context, bi, od in dial.transpose(1, 0, 2)
     ]
-    caption = f"{data}: the same fused models at each setting of their dial. {IN_PER_CENT}"
+    caption = with_units(f"{data}: the same fused models at each setting of their dial.", rows)
     return Table(f"dial-{data}", caption, ["Configuration", "Context", "BI", "OD", "Avg"], rows)
 
 

@@ -121,7 +121,8 @@ _FINDINGS = {
     ),
     "10": (
         "As the last layer weights the object more, BI rises, OD falls and Avg peaks in between.",
-        "On color-object FBPS spans about −0.04 to 0.12, with the peak near 0.07.",
+        "On color-object FBPS spans about −0.04 to 0.12, with the peak near 0.07. The paper plots "
+        "this for the two image data sets only.",
         _BOTH,
     ),
     "11": (
