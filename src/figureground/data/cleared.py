@@ -47,4 +47,5 @@ class ClearedSplit:
             return batch
         device = batch.images.device
         scenes = to_float(self._scenes.take(rows, device))
-        return replace(batch, scenes=scenes, backgrounds=self.backgrounds[rows].to(device))
+        backgrounds = self.backgrounds[rows].to(device, non_blocking=True)
+        return replace(batch, scenes=scenes, backgrounds=backgrounds)

@@ -34,5 +34,5 @@ class Pixels:
     def take(self, index: Tensor, device: torch.device) -> Tensor:
         resident = self.load(device)
         if resident is None:
-            return self._rows[index].to(device)
+            return self._rows[index].to(device, non_blocking=True)
         return resident.index_select(0, index.to(device, non_blocking=True))
