@@ -18,9 +18,7 @@ lint: $(VENV)/.installed-dev
 	$(BIN)/lint-imports
 
 bench: $(VENV)/.installed-dev
-	$(BIN)/python bench/audit.py $(DATA)/photos
-	$(BIN)/python bench/corruptions.py $(DATA)/imagenette
-	$(BIN)/python bench/training.py
+	$(BIN)/python bench/run.py --data $(DATA) $(ARGS)
 
 $(BIN)/pip:
 	$(PYTHON) -m venv $(VENV)

@@ -1,83 +1,101 @@
-"""What a whole `figureground audit` command costs, in plain fp32 passes over the same images.
+"""What a whole `figureground audit` command costs, the first time and the second.
 
-    python bench/audit.py PHOTOS [--images 2000] [--model resnet18.a1_in1k] [--device cpu]
-
-PHOTOS has `images/<class>` and `masks/<class>`, and is repeated to reach `--images`. The plain
-pass is ordinary timm code in a process of its own; only its loop is timed, not its start-up.
+python bench/audit.py first [--images 400]
+python bench/audit.py second [--images 24]
 """
 
 import argparse
-import os
-import subprocess
-import sys
-import tempfile
-import time
-from itertools import cycle, islice
-from pathlib import Path
+import csv
+import json
 
-PLAIN_PASS = """
-import sys, time, timm, torch, torchvision
-name, folder, device = sys.argv[1:]
-model = timm.create_model(name, pretrained=True).eval().to(device)
-transform = timm.data.create_transform(**timm.data.resolve_model_data_config(model))
-images = torchvision.datasets.ImageFolder(folder, transform)
-with torch.no_grad():
-    model(images[0][0][None].to(device))
-    start, forward = time.perf_counter(), 0
-    for batch, _ in torch.utils.data.DataLoader(images, batch_size=32):
-        before = time.perf_counter()
-        model(batch.to(device)).argmax(1).cpu()
-        forward += time.perf_counter() - before
-print(time.perf_counter() - start, forward)
-"""
+import command
+from photographs import CLASS_MAP, MODEL, write_photographs
+from row import Row, apart, clock, main
+
+SIZE = 500, 375  # ImageNet's commonest
+MOST_PASSES = 15
+OTHER_MODEL = "resnet50.a1_in1k"
 
 
-def repeat(photos, count, folder):
-    files = sorted((photos / "images").glob("*/*"), key=lambda file: file.name)
-    for number, image in enumerate(islice(cycle(files), count)):
-        mask = photos / "masks" / image.parent.name / f"{image.stem}.png"
-        for kind, file in ("images", image), ("masks", mask):
-            link = folder / kind / image.parent.name / f"{number}{file.suffix}"
-            link.parent.mkdir(parents=True, exist_ok=True)
-            link.symlink_to(file.resolve())
+def plain_pass(folder, device):
+    """Ordinary timm code. Only its loop is timed, not its start-up."""
+    import timm
+    import torch
+    import torchvision
+
+    model = timm.create_model(MODEL, pretrained=True).eval().to(device)
+    transform = timm.data.create_transform(**timm.data.resolve_model_data_config(model))
+    images = torchvision.datasets.ImageFolder(folder / "images", transform)
+    with torch.no_grad():
+        model(images[0][0][None].to(device))
+        start, chances = clock(), []
+        for batch, _ in torch.utils.data.DataLoader(images, batch_size=32):
+            chances += model(batch.to(device)).softmax(1).cpu()
+        seconds = clock() - start
+    files = (path.removeprefix(f"{folder}/") for path, _ in images.samples)
+    return seconds, {file: row.tolist() for file, row in zip(files, chances, strict=True)}
 
 
-def timed(command):
-    """Seconds and peak GiB."""
-    start = time.perf_counter()
-    process = subprocess.Popen(command, stdout=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        sys.exit("The audit failed.")
-    return time.perf_counter() - start, usage.ru_maxrss / 2**20
+def audit(model, data, out, options, *arguments, **running):
+    asked = f"timm:{model}", data, "--class-map", CLASS_MAP, "--device", options.device
+    finished = command.run("audit", *asked, "--out", out, *arguments, **running)
+    return finished, json.loads((out / "audit.json").read_text())
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("photos", type=Path)
-    parser.add_argument("--images", type=int, nargs="+", default=[201, 2010])
-    parser.add_argument("--model", default="resnet18.a1_in1k")
-    parser.add_argument("--device", default="cpu")
-    options = parser.parse_args()
-    class_map = Path(__file__).parents[1] / "examples" / "caltech-animals.csv"
+def first(options):
+    count, out = options.images or 400, options.scratch / "audit"
+    data = write_photographs(options.data, options.scratch / "data", count, SIZE)
+    (plain, chances), _ = apart(plain_pass, data, options.device)
+    ours, result = audit(MODEL, data, out, options)
+    right = {
+        label: [int(output.split(":")[0]) for output in outputs]
+        for label, outputs in result["settings"]["label_outputs"].items()
+    }
+    with (out / "images.csv").open(encoding="utf-8-sig") as file:
+        gaps = [
+            float(row["original_confidence"])
+            - sum(chances[row["file"]][output] for output in right[row["label"]])
+            for row in csv.DictReader(file)
+        ]
+    yield Row(
+        "default audit of ResNet-18 at 224 px, whole command",
+        ours.seconds,
+        plain,
+        "s",
+        None,
+        ours.peak,
+        f"{ours.seconds / plain:.1f} plain fp32 passes, against a limit of {MOST_PASSES}; "
+        f"{count} photographs, empty cache",
+        equal=len(gaps) == count and max(map(abs, gaps)) < 0.01,
+        met=ours.seconds <= MOST_PASSES * plain,
+    )
 
-    print("| Images | Plain pass, s | Audit, s | Passes | Forward-only passes | Peak GiB |")
-    print("|---|---|---|---|---|---|")
-    for count in options.images:
-        with tempfile.TemporaryDirectory() as scratch:
-            data = Path(scratch, "data")
-            repeat(options.photos, count, data)
-            plain = [sys.executable, "-c", PLAIN_PASS, options.model, data / "images"]
-            whole, forward = map(float, subprocess.check_output([*plain, options.device]).split())
-            command = [sys.executable, "-m", "figureground", "audit", f"timm:{options.model}", data]
-            command += ["--class-map", class_map, "--device", options.device]
-            seconds, peak = timed([*command, "--out", Path(scratch, "out")])
-        print(
-            f"| {count:,} | {whole:.1f} | {seconds:.1f} | {seconds / whole:.1f} "
-            f"| {seconds / forward:.1f} | {peak:.2f} |",
-            flush=True,
-        )
+
+def second(options):
+    count, scratch = options.images or 24, options.scratch
+    data = write_photographs(options.data, scratch / "data", count, SIZE) / "images"
+    (before, old), (after, new) = (
+        audit(model, data, scratch / model, options, "--masks", "auto", count=True)
+        for model in (MODEL, OTHER_MODEL)
+    )
+    made = (", ".join(f"{n} {name}" for name, n in run.counts.items()) for run in (after, before))
+    yield Row(
+        "a second audit of the same data with another model",
+        after.seconds,
+        before.seconds,
+        "s",
+        None,
+        after.peak,
+        "{} (the first: {}); ResNet-50 after ResNet-18, automatic masks".format(*made),
+        equal=(old["edits"], old["settings"]["data_sha256"])
+        == (new["edits"], new["settings"]["data_sha256"]),
+        met=all(before.counts.values()) and not any(after.counts.values()),
+    )
 
 
 if __name__ == "__main__":
-    main()
+    parts = {"first": first, "second": second}
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("part", choices=parts)
+    parser.add_argument("--images", type=int)
+    main(lambda options: parts[options.part](options), parser)

@@ -9,11 +9,13 @@ import multiprocessing
 import os
 import resource
 import tempfile
+import time
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
 DATA = Path(__file__).parents[2] / "shared" / "data"
+CPU_TIME = "BENCH_CPU_TIME"
 
 
 @dataclass(frozen=True)
@@ -26,10 +28,29 @@ class Row:
     peak: float | None  # our resident memory in GiB
     note: str = ""
     equal: bool = True  # whether both sides gave the same result
+    met: bool | None = None  # for a goal that is not a ratio
 
     @property
     def ratio(self):
         return None if None in (self.ours, self.baseline) else self.baseline / self.ours
+
+    @property
+    def outcome(self):
+        if self.ours is None:
+            return "unmeasured"
+        if not self.equal:
+            return "NO: results differ"
+        if self.met is None and None in (self.ratio, self.target):
+            return ""
+        return "yes" if (self.ratio >= self.target if self.met is None else self.met) else "NO"
+
+
+def clock():
+    """Wall time; or, for a busy machine, the CPU time of this process and its finished children."""
+    if not os.environ.get(CPU_TIME):
+        return time.perf_counter()
+    children = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return time.process_time() + children.ru_utime + children.ru_stime
 
 
 def peak_gib():
@@ -62,15 +83,13 @@ def table(rows):
     for row in rows:
         costs = ["" if c is None else f"{_figure(c)} {row.unit}" for c in (row.ours, row.baseline)]
         ratios = ["" if x is None else f"{_figure(x)}x" for x in (row.ratio, row.target)]
-        if row.ours is None:
-            met = "unmeasured"
-        elif not row.equal:
-            met = "NO: results differ"
-        else:
-            met = "" if not all(ratios) else "yes" if row.ratio >= row.target else "NO"
         peak = "" if row.peak is None else f"{row.peak:.2f}"
-        lines.append(f"| {' | '.join([row.work, *costs, *ratios, met, peak, row.note])} |")
+        lines.append(f"| {' | '.join([row.work, *costs, *ratios, row.outcome, peak, row.note])} |")
     return "\n".join(lines)
+
+
+def _plain(number):
+    return number.item()  # of NumPy or PyTorch
 
 
 def main(rows, parser=None):
@@ -80,12 +99,13 @@ def main(rows, parser=None):
     parser.add_argument("--device", default="cpu")
     parser.add_argument("--json", type=Path, help="write the rows here, and print nothing")
     options = parser.parse_args()
+    options.data = options.data.resolve()
     with tempfile.TemporaryDirectory() as scratch:
         options.scratch = Path(scratch, "work")
         options.scratch.mkdir()
         os.environ["FIGUREGROUND_CACHE"] = str(Path(scratch, "cache"))  # nothing is ready-made
         measured = list(rows(options))
     if options.json:
-        options.json.write_text(json.dumps([asdict(row) for row in measured], default=float))
+        options.json.write_text(json.dumps([asdict(row) for row in measured], default=_plain))
     else:
         print(table(measured))

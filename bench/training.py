@@ -1,167 +1,144 @@
-"""WRN-16-2 with ERM on scene-object: an ordinary PyTorch loop against figureground's.
+"""WRN-16-2 at batch 128 in its steady state: an ordinary PyTorch loop against figureground's.
 
-python bench/training.py                          # steady-state images a second
-python bench/training.py --accuracy --steps 300   # validation accuracy after equal steps
+    python bench/training.py [--only erm fish] [--device cuda] [--without-bf16]
+
+Both loops start from the same weights and take their first steps on the same batches, and must
+then have seen the same losses and moved the weights the same way.
 """
 
 import argparse
-import multiprocessing
-import platform
-import statistics
-import tempfile
-import time
-from concurrent.futures import ProcessPoolExecutor
-from itertools import chain, repeat
+import os
+from itertools import cycle, islice
+from typing import NamedTuple
 
 import torch
-from torch.nn.functional import cross_entropy
+from plain import PlainLoop
+from row import Row, apart, clock, main
 from torch.utils.data import DataLoader, TensorDataset
 
 from figureground.core.devices import choose_device
-from figureground.methods import METHODS
-from figureground.models.networks import Architecture
-from figureground.recipes import RecipeSettings, build_recipe
-from figureground.training.isolation import isolated
-from figureground.training.loop import Job
+from figureground.training.isolation import isolated, reseed
 from figureground.training.sampling import batches, step_rows
-from figureground.training.settings import Settings
-from figureground.workflows.train import train
+from figureground.workflows.train import plan_training
 
-MODEL, BATCH_SIZE, ROUNDS = "wrn-16-2", 128, 3
-
-
-def open_benchmark(args):
-    return build_recipe("scene-object", RecipeSettings(objects=args.objects, scenes=args.scenes))
-
-
-def as_dataset(split):
-    """Composed beforehand and held as float32, as the published code has it."""
-    parts = [split.batch(rows).images for rows in torch.arange(len(split)).split(512)]
-    return TensorDataset(torch.cat(parts), split.labels)
-
-
-class PlainLoop:
-    """Eager float32, with a DataLoader and PyTorch's defaults."""
-
-    def __init__(self, benchmark, steps, seed, device):
-        torch.manual_seed(seed)
-        classes = len(benchmark.classes)
-        self.network = Architecture(name=MODEL, outputs=classes, size=benchmark.size).build()
-        self.network.to(device)
-        self.optimiser = torch.optim.SGD(self.network.parameters(), 0.1, 0.9, weight_decay=1e-4)
-        milestones = [round(steps * 3 / 8), round(steps * 3 / 4)]
-        self.schedule = torch.optim.lr_scheduler.MultiStepLR(self.optimiser, milestones)
-        data, cuda = as_dataset(benchmark.splits["train"]), device.type == "cuda"
-        loader = DataLoader(data, BATCH_SIZE, shuffle=True, drop_last=True, pin_memory=cuda)
-        self.batches, self.device = chain.from_iterable(repeat(loader)), device
-
-    def step(self):
-        images, labels = (part.to(self.device, non_blocking=True) for part in next(self.batches))
-        self.optimiser.zero_grad()
-        cross_entropy(self.network(images), labels).backward()
-        self.optimiser.step()
-        self.schedule.step()
+MODEL, BATCH_SIZE = "wrn-16-2", 128
+OBJECTIVES = "erm", "irm", "vrex", "groupdro", "fish", "mldg", "augment"
+WITH_WARM_UP = "irm", "vrex", "mldg"
+COMPARED_STEPS = 2
+# The steps that compile, capture or fill the allocator, and then those that are timed.
+PLAIN_STEPS = {"cpu": (1, 2), "cuda": (10, 100)}
+OUR_STEPS = {"cpu": (2, 4), "cuda": (10, 320)}
+LIKE_AVX2 = {
+    "ONEDNN_MAX_CPU_ISA": "AVX2",
+    "ATEN_CPU_CAPABILITY": "avx2",
+    "MKL_ENABLE_INSTRUCTIONS": "AVX2",
+}
 
 
-def images_a_second(step, steps, device):
-    """One figure a round. The first steps, which compile and capture, are not timed."""
+class Steps(NamedTuple):
+    seconds: float  # a step
+    losses: list
+    change: object  # of all weights, in the first step
+    how: str = ""
 
-    def seconds(count):
-        start = time.perf_counter()
-        for _ in range(count):
-            step()
-        if device.type == "cuda":
-            torch.cuda.synchronize()
-        return time.perf_counter() - start
+    def cosine(self, other):
+        return float(torch.cosine_similarity(*map(torch.tensor, (self.change, other.change)), 0))
 
-    first = seconds(5 if device.type == "cuda" else 2)
-    return [steps * BATCH_SIZE / seconds(steps) for _ in range(ROUNDS)], first
-
-
-def plain_speed(args):
-    loop = PlainLoop(open_benchmark(args), 4000, 0, args.device)
-    return *images_a_second(loop.step, args.steps, args.device), "eager float32"
+    def agrees_with(self, other):
+        """At the initial weights a gradient is mostly noise, and bf16's rounding turns it."""
+        losses = torch.allclose(torch.tensor(self.losses), torch.tensor(other.losses), rtol=0.02)
+        return losses and self.cosine(other) > 0.85
 
 
-def our_speed(args):
-    benchmark, erm = open_benchmark(args), METHODS["erm"]
-    settings = Settings(model=MODEL, scale="paper", compile=args.compile).completed_for(benchmark)
-    job = Job(benchmark, erm, erm.Settings(), settings, args.device)
-    with isolated(args.device):
+def planned(objective, device, **settings):
+    """The paper's run, on a small scene-object of the built-in drawings."""
+    settings |= {"method": objective, "model": MODEL, "scale": "paper", "per_class": 40}
+    settings |= {"warm_up": 0} if objective in WITH_WARM_UP else {}
+    job, _ = plan_training("scene-object", settings, choose_device(device))
+    return job, step_rows(job.environment_rows(), BATCH_SIZE, job.settings.seed)
+
+
+def take_steps(step, network, counts, device):
+    def weights():
+        return torch.cat([weight.detach().flatten().cpu() for weight in network.parameters()])
+
+    (untimed, timed), before, losses = counts[device.type], weights(), []
+    for number in range(untimed + timed):
+        if number == untimed:
+            torch.get_device_module(device).synchronize()
+            start = clock()
+        loss = step(number)
+        if number < COMPARED_STEPS:
+            losses.append(float(loss))
+        if number == 0:
+            change = weights() - before
+    torch.get_device_module(device).synchronize()
+    return Steps((clock() - start) / timed, losses, change.numpy())
+
+
+def plain_steps(objective, device):
+    job, rows = planned(objective, device)
+    reseed(job.device, job.settings.seed, "initial weights", 0)
+    loop = PlainLoop(job.architecture.build(), job.device)
+    # Composed beforehand and held as float32, as the published code has it.
+    order = torch.cat([torch.from_numpy(each) for each in islice(rows, 20)])
+    held = job.benchmark.splits["train"].batch(order, with_masks=True)
+    images = (held.images - job.benchmark.mean) / job.benchmark.std
+    more = (held.masks, held.backgrounds) if job.method.needs_masks else ()
+    data = TensorDataset(images, held.labels, *more)
+    loader = DataLoader(data, BATCH_SIZE, pin_memory=job.device.type == "cuda")
+    stream = (batch for epoch in cycle([loader]) for batch in epoch)
+
+    def step(number):
+        batch = next(stream)
+        reseed(job.device, job.settings.seed, "step", number)  # for augment's donors
+        return loop.step(objective, batch)
+
+    return take_steps(step, loop.network, PLAIN_STEPS, job.device)
+
+
+def our_steps(objective, device, settings):
+    job, rows = planned(objective, device, **settings)
+    with isolated(job.device):
         trainer = job.trainer()
-        rows = step_rows(job.environment_rows(), BATCH_SIZE, settings.seed)
-        stream = enumerate(batches(benchmark.splits["train"].to(args.device), rows, False))
-        timings = images_a_second(lambda: trainer.step(*next(stream)), args.steps, args.device)
-    return *timings, ", ".join(name for name, used in vars(trainer.execution).items() if used)
+        split = job.benchmark.splits["train"].to(job.device)
+        stream = batches(split, rows, job.method.needs_masks)
+
+        def step(number):
+            if job.device.type != "cuda" or number < OUR_STEPS["cuda"][0]:
+                return trainer.step(number, next(stream))
+            torch.cuda.set_sync_debug_mode("error")  # a step must never make the host wait
+            loss = trainer.step(number, next(stream))
+            torch.cuda.set_sync_debug_mode("default")
+            return loss
+
+        taken = take_steps(step, trainer.network, OUR_STEPS, job.device)
+    used = [name.replace("_", " ") for name, on in vars(trainer.execution).items() if on]
+    return taken._replace(how=", ".join(used) or "eager fp32")
 
 
-def plain_accuracy(args, seed):
-    benchmark = open_benchmark(args)
-    loop = PlainLoop(benchmark, args.steps, seed, args.device)
-    for _ in range(args.steps):
-        loop.step()
-    loop.network.eval()
-    validation = as_dataset(benchmark.splits["val"])
-    with torch.no_grad():
-        right = sum(
-            (loop.network(images.to(args.device)).argmax(1).cpu() == labels).sum().item()
-            for images, labels in DataLoader(validation, BATCH_SIZE)
-        )
-    return right / len(validation)
+def compare(work, objective, device, target, note="", **settings):
+    plain, _ = apart(plain_steps, objective, device)
+    ours, peak = apart(our_steps, objective, device, settings)
+    costs = 1000 * ours.seconds, 1000 * plain.seconds
+    note = f"{ours.how}; first update's cosine {ours.cosine(plain):.3f}{note}"
+    return Row(work, *costs, "ms a step", target, peak, note, ours.agrees_with(plain))
 
 
-def our_accuracy(args, seed):
-    benchmark = open_benchmark(args)
-    for name in benchmark.splits.keys() - {"train", "val"}:
-        del benchmark.splits[name]
-    settings = {"model": MODEL, "scale": "paper", "steps": args.steps, "compile": args.compile}
-    last = {"select": "last", "validations": 1}
-    with tempfile.TemporaryDirectory() as out:
-        run = train(benchmark, out=out, seed=seed, device=args.device, **settings, **last)
-    return run.results["accuracy"]["val"]
-
-
-def alone(function, *arguments):
-    """In a process of its own, so that neither side inherits the other's allocator or caches."""
-    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as pool:
-        return pool.submit(function, *arguments).result()
-
-
-def compare_speed(args):
-    print("| Loop | Images/s, median (range) | Ratio | Untimed first steps |\n|---|---|---|---|")
-    baseline = None
-    for name, function in ("plain", plain_speed), ("figureground", our_speed):
-        speeds, first, how = alone(function, args)
-        speed = statistics.median(speeds)
-        baseline = baseline or speed
-        spread = f"{speed:.0f} ({min(speeds):.0f} to {max(speeds):.0f})"
-        print(f"| {name} ({how}) | {spread} | {speed / baseline:.2f}x | {first:.1f} s |")
-
-
-def compare_accuracy(args):
-    print(f"| Loop | Validation accuracy after {args.steps} steps, by seed | Mean |\n|---|---|---|")
-    for name, function in ("plain", plain_accuracy), ("figureground", our_accuracy):
-        scores = [100 * alone(function, args, seed) for seed in range(args.seeds)]
-        each = ", ".join(f"{score:.1f}" for score in scores)
-        print(f"| {name} | {each} | {statistics.mean(scores):.1f} |", flush=True)
-
-
-def main():
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--device", type=choose_device, default="cpu")
-    parser.add_argument("--accuracy", action="store_true", help="compare accuracy, not speed")
-    parser.add_argument("--steps", type=int, help="of a timed round, or of a run with --accuracy")
-    parser.add_argument("--seeds", type=int, default=3, help="runs a side with --accuracy")
-    parser.add_argument("--compile", action=argparse.BooleanOptionalAction, default="auto")
-    parser.add_argument("--objects", help="by default, the built-in drawings")
-    parser.add_argument("--scenes")
-    args = parser.parse_args()
-    cuda = args.device.type == "cuda"
-    args.steps = args.steps or (300 if args.accuracy or cuda else 4)
-    hardware = torch.cuda.get_device_name(args.device) if cuda else platform.machine()
-    print(f"{hardware}, {torch.get_num_threads()} threads, torch {torch.__version__}\n", flush=True)
-    (compare_accuracy if args.accuracy else compare_speed)(args)
+def rows(options):
+    if options.without_bf16:
+        os.environ |= LIKE_AVX2
+        note = "; a stand-in: this CPU held to AVX2, and no compiler"
+        work = "WRN-16-2 training on a CPU without bf16"
+        yield compare(work, "erm", "cpu", 1, note, compile=False)
+        return
+    for objective in options.only:
+        work = f"WRN-16-2 training, steady state: `{objective}`"
+        yield compare(work, objective, options.device, 3.5 if objective == "erm" else 3)
 
 
 if __name__ == "__main__":
-    main()
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("--only", nargs="+", choices=OBJECTIVES, default=OBJECTIVES)
+    parser.add_argument("--without-bf16", action="store_true")
+    main(rows, parser)
