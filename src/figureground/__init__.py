@@ -12,6 +12,7 @@ _HOMES = {
     "demo": "workflows.demo",
     "export": "workflows.export",
     "fix": "workflows.fix",
+    "intervene": "workflows.intervene",
     "make": "workflows.make",
     "masks": "workflows.masks",
     "study": "workflows.study",

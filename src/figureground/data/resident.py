@@ -12,6 +12,7 @@ from torch import Tensor
 
 from figureground.data.batches import Batch
 from figureground.data.example import Record
+from figureground.data.frames import Frames
 from figureground.data.pixels import Pixels
 from figureground.imaging.paste import to_float
 
@@ -39,6 +40,7 @@ class FrameSplit:
     backgrounds: Tensor
     environments: Tensor
     attributes: Tensor | None = None
+    decoded: Frames | None = None  # with the groups and other objects that an audit needs
     device: torch.device = torch.device("cpu")  # noqa: RUF009
 
     def __len__(self) -> int:

@@ -1,6 +1,7 @@
 """The image sets behind the four layer metrics, by the capped default or the full protocol."""
 
 import math
+from dataclasses import dataclass
 
 import numpy as np
 from torch import Tensor
@@ -15,6 +16,7 @@ from figureground.measure.rsa import rsa_correlation
 from figureground.measure.swaps import AnchoredSet, Swaps, flatten
 from figureground.measure.viewer import Viewer
 
+ISOLATING = ("object_only", "background_only")
 COMPONENTS = 128
 POOLED_WIDTH = 2048
 OBJECTS_PER_BACKGROUND = 10
@@ -50,6 +52,23 @@ def commonest_in_turns(
     return rows[np.isin(labels[rows], commonest)]
 
 
+@dataclass(frozen=True)
+class Isolated:
+    """One layer's principal-component scores of lone objects and bare backgrounds."""
+
+    scores: np.ndarray
+    width: int  # of the layer
+    labels: np.ndarray
+    groups: np.ndarray
+    seed: int  # of the folds
+
+    def probe(self) -> float | None:
+        return probe_accuracy(self.scores, self.labels, self.groups, self.seed)
+
+    def rsa(self) -> float | None:
+        return rsa_correlation(self.scores, self.labels)
+
+
 class IsolatedSet:
     """Cut-out objects and bare backgrounds, gathered while the conditions are being scored."""
 
@@ -57,20 +76,20 @@ class IsolatedSet:
         self._viewer, self._donors, self._seed = viewer, editor.donors, seed
         self._reduce = flatten if exact else pool
         self._labels = np.array([record.label for record in editor.frames.records])
-        self._sampled = np.zeros(len(self._labels), bool)
+        self.sampled = np.zeros(len(self._labels), bool)
         usable, random = editor.donors.usable[: len(self._labels)], random_stream(seed, "isolated")
         sample = commonest_in_turns(self._labels, usable, random)
-        self._sampled[sample[: EXACT_SAMPLE if exact else SAMPLE]] = bool(viewer.layers)
+        self.sampled[sample[: EXACT_SAMPLE if exact else SAMPLE]] = bool(viewer.layers)
         self._tables: dict[str, FeatureTable] = {}
         self._members: list[tuple[bool, int]] = []  # whether a background, and of which image
 
     def wants(self, condition: str, rows: np.ndarray) -> bool:
-        return condition in ("object_only", "background_only") and self._sampled[rows].any()
+        return condition in ISOLATING and self.sampled[rows].any()
 
     def collect(self, condition: str, rows: np.ndarray, images: Tensor) -> Tensor:
         """Keep the sampled rows' features, and return every row's logits."""
         logits, features = self._viewer.features(images, self._reduce)
-        kept = np.flatnonzero(self._sampled[rows])
+        kept = np.flatnonzero(self.sampled[rows])
         for layer, values in features.items():
             if layer not in self._tables:
                 self._tables[layer] = FeatureTable(values.shape[1])
@@ -78,19 +97,23 @@ class IsolatedSet:
         self._members += [(condition == "background_only", row) for row in rows[kept]]
         return logits
 
-    def probe_and_rsa(self, layer: str) -> tuple[float | None, float | None]:
+    def components(self, layer: str) -> Isolated | None:
+        """Can be asked for only once, since it frees the features."""
         if layer not in self._tables:
-            return None, None
+            return None
         bare, rows = np.array(self._members).T
         order = np.lexsort((rows, bare))  # the folds must not depend on the batch size
         bare, rows = bare[order], rows[order]
         labels = np.where(
             bare, self._labels.max() + 1 + self._donors.classes[rows], self._labels[rows]
         )
-        scores = self._tables.pop(layer).scores(COMPONENTS).numpy()[order]
-        folds = derive_seed(self._seed, "folds")
-        probe = probe_accuracy(scores, labels, self._donors.groups[rows], folds)
-        return probe, rsa_correlation(scores, labels)
+        table, seed = self._tables.pop(layer), derive_seed(self._seed, "folds")
+        scores = table.scores(COMPONENTS).numpy()[order]
+        return Isolated(scores, table.width, labels, self._donors.groups[rows], seed)
+
+    def probe_and_rsa(self, layer: str) -> tuple[float | None, float | None]:
+        found = self.components(layer)
+        return (found.probe(), found.rsa()) if found else (None, None)
 
 
 def draw_anchored_set(

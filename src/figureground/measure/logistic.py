@@ -14,6 +14,7 @@ from torch.nn import functional as F
 NEWTON_STEPS, CONJUGATE_STEPS, HALVINGS = 100, 100, 30
 TOLERANCE = 1e-5  # of the objective: the last Newton step promised less than this
 ROUNDING = 1e-7  # of one row's loss
+BLOCKS = 2**23  # values in one problem's preconditioner
 RESIDUAL = 0.03  # conjugate gradients stop at this share of the squared, preconditioned gradient
 
 
@@ -53,10 +54,15 @@ def fit_logistic(
         weights.copy_(start.weights)
 
     unsolved = torch.arange(len(counted), device=inputs.device)
-    for _ in range(NEWTON_STEPS):
+    # A preconditioner costs about this many conjugate steps, and is kept until a solve takes more.
+    patience, inverses = max(8, inputs.shape[1] // 12), None
+    for done in range(NEWTON_STEPS):
         problems = _Problems(inputs, targets, counted[unsolved, None], penalties[unsolved])
-        weights[unsolved], solved = problems.improve(weights[unsolved])
-        unsolved = unsolved[~solved]
+        if inverses is None:
+            by_class = (done > 0 or start is not None) and weights[0].numel() * len(centre) < BLOCKS
+            inverses = problems.rough_inverses(weights[unsolved], by_class)
+        weights[unsolved], solved, effort = problems.improve(weights[unsolved], inverses)
+        unsolved, inverses = unsolved[~solved], inverses[~solved] if effort <= patience else None
         if not len(unsolved):
             break
     return Logistic(weights, centre)
@@ -79,14 +85,14 @@ class _Problems:
     counted: Tensor
     penalties: Tensor
 
-    def improve(self, weights: Tensor) -> tuple[Tensor, Tensor]:
-        """The weights after one damped Newton step, and which problems that solves."""
+    def improve(self, weights: Tensor, inverses: Tensor) -> tuple[Tensor, Tensor, int]:
+        """The weights after a damped Newton step, which problems it solves, and its effort."""
         scores = weights @ self.inputs.T
         beliefs = scores.softmax(1)
         beliefs = F.threshold_(beliefs, 1e-12, 0.0)  # subnormal numbers are very slow
         gradient = (beliefs - self.targets).mul_(self.counted) @ self.inputs
         gradient += self.penalties * weights
-        step = self._newton_step(beliefs, gradient)
+        step, effort = self._newton_step(beliefs, gradient, inverses)
 
         objective, promised = self._objective(weights, scores), -_dot(gradient, step)
         slack = ROUNDING * self.counted.sum(2, keepdim=True)
@@ -98,26 +104,31 @@ class _Problems:
                 break
             length = length.where(enough, length / 2)
         solved = (promised <= TOLERANCE * objective + slack) | ~enough
-        return (weights + length * step).where(enough, weights), solved.flatten()
+        return (weights + length * step).where(enough, weights), solved.flatten(), effort
 
     def _objective(self, weights: Tensor, scores: Tensor) -> Tensor:
         losses = scores.log_softmax(1).mul_(self.targets).sum(1, keepdim=True).mul_(self.counted)
         size = _dot(self.penalties * weights, weights)
         return size / 2 - losses.sum(2, keepdim=True, dtype=torch.float64)
 
-    def _newton_step(self, beliefs: Tensor, gradient: Tensor) -> Tensor:
+    def _newton_step(
+        self, beliefs: Tensor, gradient: Tensor, inverses: Tensor
+    ) -> tuple[Tensor, int]:
         weighted = beliefs * self.counted
-        inverse = self._rough_inverse(beliefs, weighted)
 
         def precondition(residual: Tensor) -> Tensor:
             # Moving every class alike changes no belief, so the optimum never needs it.
-            return (residual - residual.mean(1, keepdim=True)) @ inverse
+            blocks = (residual - residual.mean(1, keepdim=True)).unflatten(
+                1, (inverses.shape[1], -1)
+            )
+            solved = (blocks @ inverses).flatten(1, 2)
+            return solved - solved.mean(1, keepdim=True)
 
         step, residual = torch.zeros_like(gradient), -gradient
         direction = precondition(residual)
         size = _dot(residual, direction)
-        goal = RESIDUAL * size
-        for _ in range(CONJUGATE_STEPS):
+        goal, effort = RESIDUAL * size, 0
+        while effort < CONJUGATE_STEPS and (size > goal).any():
             moves = direction @ self.inputs.T
             moves -= (beliefs * moves).sum(1, keepdim=True)
             curved = moves.mul_(weighted) @ self.inputs + self.penalties * direction
@@ -127,20 +138,24 @@ class _Problems:
             residual -= length * curved
             ahead = precondition(residual)
             size, before = _dot(residual, ahead), size
-            if (size <= goal).all():
-                break
             direction = ahead + torch.where(before > 0, size / before, 0.0) * direction
-        return step
+            effort += 1
+        return step, effort
 
-    def _rough_inverse(self, beliefs: Tensor, weighted: Tensor) -> Tensor:
-        """Of the Hessian, if every row's doubt were spread evenly over the classes."""
-        doubts = (weighted * (1 - beliefs)).sum(1) / max(1, beliefs.shape[1] - 1)
-        moments = []
-        for doubt in doubts:
-            rows = (doubt > 1e-3 * doubt.mean()).nonzero()[:, 0]
-            scaled = self.inputs.index_select(0, rows).mul_(doubt[rows, None].sqrt())
-            moments.append(scaled.T @ scaled)
-        hessians = torch.stack(moments).double()
-        diagonals = hessians.diagonal(dim1=1, dim2=2)
-        diagonals.mul_(1 + 1e-4).add_(self.penalties[:, 0] + 1e-9)  # rounding must not spoil it
-        return torch.cholesky_inverse(torch.linalg.cholesky(hessians)).float()
+    def rough_inverses(self, weights: Tensor, by_class: bool) -> Tensor:
+        """Of each class's block of the Hessian, or of the classes' mean block."""
+        beliefs = (weights @ self.inputs.T).softmax(1)
+        doubts = self.counted * beliefs * (1 - beliefs)
+        doubts = doubts if by_class else doubts.mean(1, keepdim=True)
+        inverses = []
+        for penalty, blocks in zip(self.penalties[:, 0], doubts, strict=True):
+            moments = []
+            for doubt in blocks:
+                rows = (doubt > 0.1 * doubt.mean()).nonzero()[:, 0]
+                scaled = self.inputs.index_select(0, rows).mul_(doubt[rows, None].sqrt())
+                moments.append(scaled.T @ scaled)
+            hessians = torch.stack(moments)
+            # Rounding must not leave a block indefinite.
+            hessians.diagonal(dim1=1, dim2=2).mul_(1 + 1e-4).add_(penalty + 1e-6)
+            inverses.append(torch.cholesky_inverse(torch.linalg.cholesky(hessians)))
+        return torch.stack(inverses)

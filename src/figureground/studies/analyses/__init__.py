@@ -15,6 +15,7 @@ ANALYSES: dict[str, tuple[str, ...]] = {
     "graded": ("severity",),
     "regression": ("layers",),
     "weighting": ("layers",),
+    "interventions": ("interventions",),
     "mixing": (),
     "training-size": (),
     "swin": (),

@@ -31,6 +31,7 @@ MEASURES = (
     "dial",
     "mask-iou",
     "interventions",
+    "conditions",
     "bias",
     "cross-prediction",
 )

@@ -6,12 +6,21 @@ import numpy as np
 import torch
 
 from figureground.measure.components import FeatureTable
-from figureground.measure.layer_metrics import COMPONENTS, OBJECTS_PER_BACKGROUND
-from figureground.measure.probe import probe_accuracy
-from figureground.measure.rsa import rsa_correlation
+from figureground.measure.conditions import Editor
+from figureground.measure.layer_metrics import (
+    COMPONENTS,
+    ISOLATING,
+    OBJECTS_PER_BACKGROUND,
+    Isolated,
+    IsolatedSet,
+    SwapMetrics,
+    in_turns,
+)
+from figureground.measure.plan import draw_plan
 from figureground.measure.swaps import AnchoredSet, Swaps, flatten
 from figureground.measure.viewer import Viewer
 from figureground.studies.measures import Measured, Trained
+from figureground.studies.measures.edits import AUDIT_SEED, editor_of
 from figureground.studies.measures.material import (
     HeldOut,
     evenly,
@@ -34,25 +43,52 @@ SIZES = {"paper": Sizes(1000, 1000, 5000), "quick": Sizes(400, 160, None)}
 
 
 def measure(trained: Trained) -> Measured:
+    """On a recipe's test objects and backgrounds, or else on the audit's edits of users' data."""
     material, sizes = find_material(trained), SIZES[trained.scale]
-    assert material is not None
+    random = shared_stream(trained, "isolated")
     with viewing(trained) as viewer:
-        isolated = _isolated(viewer, material, sizes.isolated, shared_stream(trained, "isolated"))
-        swaps = Swaps(viewer, material.move, *_swap_sets(trained, material, sizes))
+        if material:
+            isolated = _isolated(viewer, material, sizes.isolated, random)
+            swaps = Swaps(viewer, material.move, *_swap_sets(trained, material, sizes))
+        else:
+            editor, exact = editor_of(trained, "layers"), trained.scale == "paper"
+            isolated = _isolated_edits(viewer, editor, exact)
+            swaps = SwapMetrics(viewer, editor, AUDIT_SEED, exact)
         swaps.measure()
-    taps = list(enumerate(viewer.layers, 1))
-    return {
-        **isolated,
-        **{f"geometric_{tap}": swaps.geometry[layer].factorization() for tap, layer in taps},
-        **{f"fbps_{tap}": swaps.by_layer[layer].score() for tap, layer in taps},
-        "fbps_output": swaps.by_output["output_published"].score(),
-        "fbps_output_kl": swaps.by_output["output"].score(),
-    }
+    measured = Measured()
+    for tap, (layer, found) in enumerate(zip(viewer.layers, isolated, strict=True), 1):
+        measured |= {
+            f"probe_{tap}": found and found.probe(),
+            f"rsa_{tap}": found and found.rsa(),
+            f"geometric_{tap}": swaps.geometry[layer].factorization(),
+            f"fbps_{tap}": swaps.by_layer[layer].score(),
+        }
+    measured["fbps_output"] = swaps.by_output["output_published"].score()
+    measured["fbps_output_kl"] = swaps.by_output["output"].score()
+    return measured | (_dissimilarity(isolated[-1], random) if isolated and isolated[-1] else {})
+
+
+def _dissimilarity(found: Isolated, random: np.random.Generator) -> Measured:
+    shown = in_turns(found.labels, random)[:SHOWN_IMAGES]
+    shown = shown[np.argsort(found.labels[shown], kind="stable")]
+    scores = torch.from_numpy(found.scores[shown])
+    distances = torch.cdist(scores, scores).square() / min(found.width, COMPONENTS)
+    return {"dissimilarity": distances.float().numpy(), "dissimilarity_labels": found.labels[shown]}
+
+
+def _isolated_edits(viewer: Viewer, editor: Editor, exact: bool) -> list[Isolated | None]:
+    gathered = IsolatedSet(viewer, editor, AUDIT_SEED, exact)
+    labels = np.array([record.label for record in editor.frames.records])
+    plan = draw_plan(editor.donors, labels, AUDIT_SEED)
+    for chunk in viewer.chunks(np.flatnonzero(gathered.sampled)):
+        for edited in editor.edit(plan, chunk, ISOLATING):
+            gathered.collect(*edited)
+    return [gathered.components(layer) for layer in viewer.layers]
 
 
 def _isolated(
     viewer: Viewer, material: HeldOut, count: int, random: np.random.Generator
-) -> Measured:
+) -> list[Isolated | None]:
     objects = evenly(material.labels, min(count, len(material.labels)), random)
     scenes = material.background_labels
     # Plain colours recur by design. A photograph that did so would sit on both sides of a fold.
@@ -69,21 +105,11 @@ def _isolated(
                     tables[layer] = FeatureTable(values.shape[1])
                 tables[layer].append(values)
 
-    seed, measured = int(random.integers(2**32)), Measured()
-    shown = evenly(labels, min(SHOWN_IMAGES, len(labels)), random)
-    shown = shown[np.argsort(labels[shown], kind="stable")]
-    for tap, layer in enumerate(viewer.layers, 1):
-        width = min(tables[layer].width, COMPONENTS)
-        scores = tables.pop(layer).scores(COMPONENTS)
-        probe = probe_accuracy(scores.numpy(), labels, np.arange(len(labels)), seed)
-        measured |= {f"probe_{tap}": probe, f"rsa_{tap}": rsa_correlation(scores.numpy(), labels)}
-        if layer == viewer.layers[-1]:
-            distances = torch.cdist(scores[shown], scores[shown]).square() / width
-            measured |= {
-                "dissimilarity": distances.float().numpy(),
-                "dissimilarity_labels": labels[shown],
-            }
-    return measured
+    seed, alone = int(random.integers(2**32)), np.arange(len(labels))
+    return [
+        Isolated(table.scores(COMPONENTS).numpy(), table.width, labels, alone, seed)
+        for table in tables.values()
+    ]
 
 
 def _swap_sets(
