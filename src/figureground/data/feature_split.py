@@ -39,6 +39,8 @@ class FeatureSplit:
 
     def batch(self, rows: Tensor, with_masks: bool = False) -> Batch:
         columns = rows, self.labels[rows], self.attributes[rows]
-        index, labels, attributes = (each.to(self.features.device) for each in columns)
+        index, labels, attributes = (
+            each.to(self.features.device, non_blocking=True) for each in columns
+        )
         features = self.features.index_select(0, index)
         return Batch(features, None, labels, labels, attributes=attributes)

@@ -16,7 +16,7 @@ from figureground.methods.base import Learner, Method, MethodSettings
 from figureground.models.networks.backbone import Sight
 from figureground.models.networks.frozen import FrozenArchitecture, HeadsKind
 
-RESNET_18 = "timm:resnet18.a1_in1k"
+RESNET_18 = "timm:resnet18.tv_in1k"  # torchvision's weights, as in the paper
 VALIDATION_BATCH = 1024
 
 

@@ -1,4 +1,4 @@
-"""Seen and unseen accuracy as a bias favours the unseen pairs. It is tuned on the test's answers."""
+"""Seen and unseen accuracy as a bias favours the unseen pairs. It is tuned on the test split."""
 
 import numpy as np
 
