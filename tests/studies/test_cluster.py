@@ -2,9 +2,10 @@
 
 import secrets
 import socket
+import subprocess
+import sys
 import tempfile
 import time
-from concurrent.futures import ThreadPoolExecutor
 from importlib.util import find_spec
 
 import pytest
@@ -13,6 +14,7 @@ import figureground
 from figureground import InputError
 
 HOST = "127.0.0.1"
+PATIENCE = 240  # seconds
 QUIET = {
     "RAY_USAGE_STATS_ENABLED": "0",
     "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",  # Ray then keeps to the loopback address
@@ -65,21 +67,24 @@ def test_ray_gives_the_local_rows_though_its_worker_is_killed(tiny, tiny_file, t
     def finished():
         return len(list(out.glob("jobs/*/model/run.json")))
 
-    def replace(worker):
-        deadline = time.monotonic() + 240
-        while not finished() and time.monotonic() < deadline:
-            time.sleep(0.01)
-        worker.kill_all_processes(check_alive=False, allow_graceful=False)
-        time.sleep(1)
-        done = finished()
-        add_worker("second")
-        return done
-
-    with ThreadPoolExecutor(1) as pool:
-        done_at_the_kill = pool.submit(replace, add_worker("first"))
-        result = figureground.study(tiny_file, out=out, ray=cluster.address)
-    assert 0 < done_at_the_kill.result() < len(tiny.rows)
-    assert result.rows == tiny.rows
+    worker = add_worker("first")
+    command = [sys.executable, "-m", "figureground", "study", tiny_file, "--out", out]
+    with subprocess.Popen([*command, "--ray", cluster.address]) as study:
+        try:
+            deadline = time.monotonic() + PATIENCE
+            while not finished():
+                assert study.poll() is None
+                assert time.monotonic() < deadline
+                time.sleep(0.01)
+            cluster.worker_nodes.remove(worker)
+            worker.kill_all_processes(check_alive=False, allow_graceful=False)
+            time.sleep(1)
+            assert finished() < len(tiny.rows)
+            add_worker("second")
+            assert study.wait(PATIENCE) == 0
+        finally:
+            study.kill()
+    assert figureground.load_study(out).rows == tiny.rows
 
 
 def test_a_wrong_address_is_refused_at_once(dead_address, tiny_file, tmp_path):

@@ -125,3 +125,17 @@ def test_one_folder_takes_one_study_at_a_time(tiny, tiny_file, tmp_path):
         figureground.study(tiny_file, out=tiny.folder)
     with pytest.raises(InputError, match="never overwritten"):
         figureground.study("synthetic", out=tiny.folder)
+
+
+def test_a_study_on_users_folders_measures_the_audits_conditions(tmp_path):
+    figureground.make("scene-object", out=tmp_path / "set", size=16, per_class=10, test_size=10)
+    path = tmp_path / "mine.toml"
+    path.write_text(
+        'data = "set/train/images"\n[settings]\nmasks = "set/train/masks"\nsize = 16\nsteps = 30'
+    )
+    result = figureground.study(path, out=tmp_path / "out")
+    (row,) = result.rows
+    assert not result.failures
+    assert (row["data"], row["masks"]) == ("images", "masks")
+    assert row["average"] == (row["background_invariance"] + row["object_disambiguation"]) / 2
+    assert 0 <= row["background_only"] <= 1

@@ -101,6 +101,8 @@ class JobFolder:
                         arrays[name] = array
                     elif np.isfinite(array):
                         values[name] = float(array)
+        if all(name in values for name in TWO_TESTS):
+            values["average"] = sum(values[name] for name in TWO_TESTS) / 2
         return values, arrays
 
     def _training_results(self) -> dict[str, float]:
@@ -109,10 +111,10 @@ class JobFolder:
         values = {
             COLUMN_OF_SPLIT.get(split, split): value for split, value in results["accuracy"].items()
         }
-        if all(name in values for name in TWO_TESTS):
-            values["average"] = sum(values[name] for name in TWO_TESTS) / 2
         others = results.get("pairs", {}) | results
         values |= {name: value for name, value in others.items() if isinstance(value, int | float)}
+        for label, weights in results.get("association", {}).items():
+            values |= {f"{label}_from_{factor}": weight for factor, weight in weights.items()}
         return values | {
             "train_images": record.data["images"]["train"],
             "steps": record.settings["steps"],

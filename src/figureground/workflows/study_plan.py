@@ -17,6 +17,7 @@ from figureground.studies.definition import Options, Study
 from figureground.studies.population import Row
 from figureground.studies.tasks import Task
 from figureground.training.run import key_of
+from figureground.workflows.load_data import is_recipe
 from figureground.workflows.train import Opened, plan_training, usable_options
 
 
@@ -49,6 +50,12 @@ def _applying(settings: Options, data: object, usable: set[str]) -> Options:
     if isinstance(own, dict):
         general |= {name: value for name, value in own.items() if name in usable}
     return general
+
+
+def _left_out(setting: object, usable: set[str]) -> str:
+    if not isinstance(setting, str) or setting not in usable:
+        raise InputError(f"without = {setting!r} names no setting that its jobs have a use for.")
+    return setting
 
 
 def _refuse_unused(settings: Options, usable_by_data: dict[str, set[str]], source: str) -> None:
@@ -103,7 +110,10 @@ def plan_study(
         usable = usable_options(source, find_method(method)[1])
         usable_by_data.setdefault(_name_of(source), set()).update(usable)
         general = _applying(study.settings, source, usable) | _applying(given, source, usable)
+        if "without" in own:
+            general.pop(_left_out(own["without"], usable), None)
         options = {"method": method, "scale": study.scale} | general | own
+        options.pop("without", None)
         wanted += [
             (source, options | {"seed": seed}, own) for seed in study.seeds_of(configuration)
         ]
@@ -117,7 +127,8 @@ def plan_study(
         for source, options, own in wanted:
             row = {name: shown(value) for name, value in options.items()}
             row["method"] = find_method(options["method"])[0]
-            varied = (f"{name}={row[name]}" for name in own if name not in ("method", "seed"))
+            named = (name for name in own if name not in ("method", "seed"))
+            varied = (f"{name}={shown(own[name])}" for name in named)
             label = " ".join([row["method"], *varied])
             try:
                 job, preprocess = plan_training(source, options, device, opened)
@@ -125,7 +136,9 @@ def plan_study(
                 raise InputError(f"{label} on {_name_of(source)}: {error}") from error
             key = key_of(job, preprocess)
             row = {"data": _name_of(source), "model": job.settings.model} | row
-            task = Task(key, job, preprocess, study.measures, study.scale)
+            audited = job.benchmark.has_masks and not is_recipe(source)
+            measures = list(dict.fromkeys(["conditions"] * audited + study.measures))
+            task = Task(key, job, preprocess, measures, study.scale)
             planned.setdefault((key, label), Planned(task, Row(key, row, label)))
             advance(1)
     return _with_distinct_labels(list(planned.values()))
