@@ -48,7 +48,7 @@ def audit(
         Argument(
             metavar="MODEL [MODEL ...] DATA",
             help="MODEL: timm:NAME, hf:NAME, FILE.py:FUNCTION, FILE.onnx or a folder. "
-            "DATA: class folders, a CSV, a COCO file or a recipe.",
+            "DATA: class folders, a CSV, annotations (COCO, VOC, YOLO, ...) or a recipe.",
         ),
     ],
     masks: options.Masks = None,

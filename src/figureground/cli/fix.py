@@ -15,7 +15,7 @@ def _repair(text: str, *names: str, **settings: Any) -> Any:
 
 def fix(
     model: Annotated[str, Argument(help="timm:NAME, hf:NAME, FILE.py:FUNCTION or a folder.")],
-    data: Annotated[str, Argument(help="Training images: class folders, CSV, COCO or a recipe.")],
+    data: Annotated[str, Argument(help="Training images: a folder, a file or a recipe.")],
     masks: options.Masks = None,
     out: options.Out = None,
     ignore: Annotated[

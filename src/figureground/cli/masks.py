@@ -9,7 +9,7 @@ from figureground.core.text import show
 
 
 def masks(
-    data: Annotated[str, Argument(help="Class folders, a CSV file or COCO JSON.")],
+    data: Annotated[str, Argument(help="Class folders, a CSV file or annotations.")],
     out: options.Out = None,
     masks: Annotated[
         str | None,

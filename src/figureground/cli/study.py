@@ -35,6 +35,7 @@ def study(
     dry_run: Annotated[
         bool, Option("--dry-run", help="List the jobs and estimate the time.")
     ] = False,
+    images: Annotated[bool, Option(help="Show samples of the data in the report.")] = True,
     objects: Objects = None,
     scenes: Scenes = None,
     shapes: Annotated[Path | None, Option(help="The bank of silhouettes.")] = None,

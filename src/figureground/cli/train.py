@@ -31,7 +31,7 @@ def read_setting(text: str) -> tuple[str, Any]:
 
 
 def train(
-    data: Annotated[str, Argument(help="Class folders, a CSV, COCO JSON or a recipe's name.")],
+    data: Annotated[str, Argument(help="Class folders, a CSV, annotations or a recipe.")],
     method: Annotated[str | None, Option(help=METHODS, show_default="erm")] = None,
     model: Annotated[
         str | None, Option(help=NETWORKS, show_default="quick, or a frozen ResNet-18")

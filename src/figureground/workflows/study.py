@@ -42,6 +42,7 @@ def study(
     method: Sequence[str | type[Method]] | str | type[Method] = (),
     seed: Sequence[int] | int = (),
     dry_run: bool = False,
+    images: bool = True,
     device: str | None = None,
     workers: int | None = None,
     threads: int = 1,
@@ -61,6 +62,10 @@ def study(
     definition = read_study(name, scale)
     if seeds := [seed] if isinstance(seed, int) else list(seed):
         definition = replace(definition, seeds=seeds)
+    if not images:
+        definition = replace(
+            definition, analyses=[a for a in definition.analyses if a != "samples"]
+        )
     stamp = f"study {definition.name}"
     default = f"studies/{definition.name}" + "-paper" * (scale == "paper")
     folder = choose_folder(out, stamp, default)
