@@ -66,6 +66,19 @@ def test_holes_survive_and_the_crop_is_aligned(tmp_path, form):
     assert not data[0].others.any()
 
 
+def test_a_split_object_is_one_example_without_its_two_point_part(tmp_path):
+    parts = [[1, 1, 9, 9], SQUARE[0], [70, 30, 80, 30, 80, 40, 70, 40]]
+    for order in parts, parts[::-1]:
+        assert [each.mask.sum() for each in read_data(write(tmp_path, order))] == [400 + 100]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_json_as_windows_saves_it(tmp_path, encoding):
+    path = write(tmp_path, packed(RING))
+    path.write_text(path.read_text(), encoding)
+    assert_is_the_ring(read_data(path)[0])
+
+
 def test_crowds_and_unusable_neighbours_are_others(tmp_path):
     crowd = np.zeros_like(RING)
     crowd[30:34, 61:64] = True

@@ -21,6 +21,7 @@ MASK = np.arange(48).reshape(6, 8) < 20
     [
         (Image.fromarray(PIXELS), Image.fromarray(MASK), 2),
         (PIXELS, np.int64(2), MASK),
+        (PIXELS, (2, Image.fromarray(MASK))),
         (PIXELS / 255, MASK * 255, 2),
         (PLANES.float(), torch.tensor([2]), torch.from_numpy(MASK)[None].float()),
         {"image": PLANES / 255, "mask": torch.from_numpy(MASK).long(), "label": torch.tensor(2)},

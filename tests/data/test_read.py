@@ -165,6 +165,15 @@ def test_csv_numbers_go_by_value_and_a_repeated_image_is_one_group(tmp_path):
     assert {record.group for record in data.records} == {"x.png"}
 
 
+def test_csv_cells_that_mean_one_thing_or_nothing(tmp_path):
+    put(tmp_path, *(f"{n}.png" for n in range(4)))
+    rows = "0.png,a,12,Snow,Train.", "1.png,a,12.0,snow,train", "2.png,b,#N/A,snow,", "3.png,NaN"
+    data = from_csv(tmp_path, "\n".join(["path,label,group,background,split", *rows]))
+    assert (data.classes, [each.file for each in data.skipped]) == (["a", "b"], ["3.png"])
+    cells = [(record.group, record.background, record.split) for record in data.records]
+    assert cells == [("12", "snow", "train")] * 2 + [(None, "snow", None)]
+
+
 def test_csv_with_a_mask_folder(tmp_path):
     put(tmp_path, "raw/a/x.jpg", "raw/b/x.jpg", "m/b/x.png")
     data = from_csv(tmp_path, "path,label\nraw/a/x.jpg,a\nraw/b/x.jpg,b", masks=tmp_path / "m")
@@ -176,6 +185,7 @@ def test_csv_with_a_mask_folder(tmp_path):
     [
         ("path,kind\nx.png,a", "no column 'label'"),
         ("path,label\n", "no row"),
+        ("img_filename,y,place\nx.png,about 1,0", "line 2: y must be 0 or 1"),
         ("path,label\nx.png,cat\nx.png,Cat", "'cat' on line 2 and 'Cat' on line 3"),
         ("path,label\nelsewhere/x.png,a", "'path' column.*line 2"),
         ("path,label,mask\nx.png,a,m.png", "'mask' column.*line 2"),

@@ -71,6 +71,7 @@ def read_lines(path: Path) -> list[str]:
 @contextmanager
 def parsing(path: Path, kind: str, remedy: str, *errors: type[Exception]) -> Iterator[None]:
     """Turns whatever a parser raises on a bad file into one message."""
+    malformed = ValueError, *errors
     try:
         yield
     except InputError:
@@ -82,7 +83,7 @@ def parsing(path: Path, kind: str, remedy: str, *errors: type[Exception]) -> Ite
         ) from error
     except MemoryError as error:
         raise InputError(f"{path} does not fit in memory. Use a part of it.") from error
-    except (ValueError, *errors) as error:
+    except malformed as error:
         cause = " ".join(str(error).split())[:300]
         raise InputError(f"{path} is not valid {kind} ({cause}). {remedy}") from error
 
@@ -106,7 +107,7 @@ def read_toml(path: str | os.PathLike[str]) -> dict[str, Any]:
     path = Path(path).expanduser()
     remedy = "Text goes in straight quotes, and a Windows path in single ones."
     with parsing(path, "TOML", remedy):
-        text = read_text(path, "TOML")
+        text = re.sub(r"\r\n?", "\n", read_text(path, "TOML"))
         if LONG_DOTTED_KEY.search(text):
             raise RecursionError
         return _shallow(tomllib.loads(text))

@@ -1,5 +1,6 @@
 """Whole photographs and the objects marked on each, as every annotation format is read."""
 
+import gc
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -14,6 +15,7 @@ from figureground.core.errors import InputError
 from figureground.data.example import Skipped, UnreadableExample
 from figureground.data.files import shown_path
 from figureground.data.masks import fit_mask, same_shape
+from figureground.data.names import spelled_twice
 from figureground.data.outlines import Joined, Outline
 from figureground.data.pictures import (
     MAX_PIXELS,
@@ -95,7 +97,16 @@ def aligned(mask: np.ndarray, turn: Image.Transpose | None, size: tuple[int, int
 
 def categories_in(photographs: Iterable[Photograph], listed: Iterable[str] = ()) -> list[str]:
     """The listed classes in their order, then any others that are in use, sorted."""
-    used = {each.category for photo in photographs for each in photo.annotations if not each.crowd}
+    used = {
+        a.category: photo.name for photo in photographs for a in photo.annotations if not a.crowd
+    }
+    listed = list(listed)
+    if not listed and (pair := spelled_twice(sorted(used))):  # typed anew for each object
+        one, other = (f"{name!r} in {used[name]}" for name in pair)
+        raise InputError(
+            f"The annotations have the label {one} and {other}. Spell them alike, or rename one if "
+            "they are two classes."
+        )
     return list(dict.fromkeys([*listed, *sorted(used)]))
 
 
@@ -117,6 +128,18 @@ def merged(root: Path, parts: Sequence[tuple[str | None, Annotated]]) -> Annotat
 
 def name_in(root: Path, path: str | Path) -> str:
     return shown_path(os.path.abspath(path), Path(os.path.abspath(root)))  # noqa: PTH100
+
+
+@contextmanager
+def uncollected() -> Iterator[None]:
+    """An index has no cycles, and the collector's passes over it double the time to build it."""
+    enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if enabled:
+            gc.enable()
 
 
 @contextmanager

@@ -18,12 +18,13 @@ from figureground.data.annotations import (
     Annotated,
     Annotation,
     Photograph,
+    uncollected,
 )
 from figureground.data.example import Skipped, UnreadableExample
 from figureground.data.files import shown_path
 from figureground.data.locating import locate
 from figureground.data.names import class_name
-from figureground.data.outlines import Outline, Polygons, RunLengths, rectangle, run_length_areas
+from figureground.data.outlines import Box, Outline, Polygons, RunLengths, run_length_areas
 from figureground.data.pictures import MAX_PIXELS
 
 RUN_LENGTH_BATCH = 256
@@ -68,6 +69,7 @@ class _UnparsedPolygons:
         return Polygons(_usable_parts(msgspec.json.decode(self.text))).area()
 
 
+@uncollected()
 def open_coco(path: str | os.PathLike[str]) -> Annotated:
     """Index the file, decoding no pixels."""
     path = Path(path).expanduser()
@@ -184,7 +186,7 @@ def _attach(
         if not isinstance(box, list) or len(box) != 4:
             return lacking
         left, top, width, height = map(float, box)
-        outline = rectangle(left, top, left + width, top + height)
+        outline = Box(left, top, left + width, top + height)
         area = area if area > 0 else abs(width * height)
     elif not area > 0 and not isinstance(outline, RunLengths):
         area = outline.area()

@@ -11,7 +11,7 @@ import numpy as np
 from PIL import Image
 
 from figureground.core.errors import InputError
-from figureground.data.annotations import Annotated, Annotation, Photograph, aligned
+from figureground.data.annotations import Annotated, Annotation, Photograph, aligned, uncollected
 from figureground.data.example import Data, Example, Record, Skipped, UnreadableExample
 from figureground.data.files import display_name
 from figureground.data.names import original_of
@@ -26,6 +26,7 @@ PHOTOGRAPHS_KEPT = 4
 NOTE = "Each annotated instance is one example, cropped with its surroundings; crowds are not."
 
 
+@uncollected()
 def instances_of(annotated: Annotated, path: Path, with_boxes: bool = False) -> Data:
     """Instances with only a box are taken `with_boxes`, or if there are no others.
 

@@ -84,6 +84,14 @@ def subfolder(parent: Path, *names: str) -> Path | None:
     return next((found[name.lower()] for name in names if name.lower() in found), None)
 
 
+def in_any_case(root: Path, path: str) -> Path | None:
+    """The folder that a relative path written on Windows means."""
+    found: Path | None = root
+    for name in path.split("/"):
+        found = found and subfolder(found, name)
+    return found
+
+
 def files_in(folder: Path, *suffixes: str) -> list[Path]:
     """Sorted, and without hidden files such as macOS's `._a.xml`."""
     try:

@@ -18,9 +18,25 @@ def class_name(name: object) -> str:
     """Raises ValueError if it is empty."""
     if isinstance(name, list | dict) or name is None or not str(name).strip():
         raise ValueError("a class name is empty")
-    return (
-        unicodedata.normalize("NFC", str(name).strip()).encode(errors="backslashreplace").decode()
-    )
+    text = unicodedata.normalize("NFC", str(name).strip().replace("\N{NO-BREAK SPACE}", " "))
+    return text.encode(errors="backslashreplace").decode()
+
+
+def folded(word: str) -> str:
+    """Equal for `Cat` and `cat.`, and for `12` and `12.0`. Single letters are taken as meant."""
+    word = unicodedata.normalize("NFKC", word)
+    if WHOLE_NUMBER.fullmatch(word):
+        return word.partition(".")[0]
+    return word.casefold().rstrip(".") if len(word) > 1 else word
+
+
+def spelled_twice(names: Iterable[str]) -> tuple[str, str] | None:
+    """`cat` beside `Cat` may be a slip or a second class, which only their author knows."""
+    seen: dict[str, str] = {}
+    for name in names:
+        if not WHOLE_NUMBER.fullmatch(name) and seen.setdefault(folded(name), name) != name:
+            return name, seen[folded(name)]
+    return None
 
 
 def original_of(file: str) -> str:
@@ -29,7 +45,7 @@ def original_of(file: str) -> str:
 
 
 def split_name(word: str) -> str:
-    return SPLITS.get(word.lower(), word)
+    return SPLITS.get(folded(word), word)
 
 
 def number_classes(labels: Iterable[str]) -> tuple[list[str], dict[str, int]]:

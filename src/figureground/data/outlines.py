@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 from pycocotools import mask as rle_codec
@@ -65,6 +65,21 @@ def rectangle(left: float, top: float, right: float, bottom: float, degrees: flo
     corners = [left, top, right, top, right, bottom, left, bottom]
     centre = (left + right) / 2, (top + bottom) / 2
     return Polygons([_turned(corners, centre, degrees) if degrees else corners])
+
+
+class Box(NamedTuple):
+    """An upright `rectangle` that costs less to hold, for files that list a million."""
+
+    left: float
+    top: float
+    right: float
+    bottom: float
+
+    def mask(self, width: int, height: int) -> np.ndarray:
+        return rectangle(*self).mask(width, height)
+
+    def area(self) -> float:
+        return rectangle(*self).area()
 
 
 def ellipse(x: float, y: float, across: float, down: float, degrees: float = 0) -> Polygons:

@@ -23,7 +23,8 @@ FORMS = (
     "PASCAL VOC, YOLO, labelme, CVAT or Roboflow annotations."
 )
 NOT_A_CLASS = re.compile(
-    r"jpegimages|segmentationclass|annotations|default|obj_.+_data|(train|val|test)\d{4}", re.I
+    r"jpegimages|segmentationclass|ann(otations)?|labels|default|obj_.+_data|(train|val|test)\d{4}",
+    re.IGNORECASE,
 )
 
 

@@ -154,4 +154,5 @@ def _shows(path: Path, signature: re.Pattern[bytes]) -> bool:
             ends += file.read(GLANCE)
     except OSError:
         return False
-    return signature.search(ends.replace(b"\0", b"")) is not None  # the zeros of UTF-16
+    # An empty file is a failed export, which its reader should name. Zeros are UTF-16's.
+    return not ends or signature.search(ends.replace(b"\0", b"")) is not None

@@ -4,8 +4,6 @@ import pickle
 from pathlib import Path
 from typing import Any, NoReturn
 
-import torch
-
 from figureground.core.errors import InputError
 
 MAX_BYTES = 1 << 30
@@ -22,6 +20,8 @@ def read_plain_data(path: Path) -> Any:
     try:
         if path.stat().st_size <= MAX_BYTES:
             if path.suffix.lower() == ".t7":
+                import torch
+
                 return torch.load(path, map_location="cpu", weights_only=True)
             with path.open("rb") as file:
                 return _PlainUnpickler(file, encoding="utf-8").load()

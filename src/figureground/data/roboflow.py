@@ -106,7 +106,7 @@ def open_boxes(path: Path) -> Annotated:
 def read_classes(source: Path, tables: Sequence[tuple[str | None, Path]]) -> Data:
     """A column a class, with 1 where the image shows it. `tables` come with their splits."""
     root = source if source.is_dir() else source.parent
-    labelled, images, skipped, classes = {}, {}, [], set()
+    labelled, images, skipped, classes = {}, {}, [], set[str]()
     for split, path in tables:
         for row in read_table(path, ("filename",), keep_case=True):
             file = str(path.parent / clean_path(row.pop("filename")))

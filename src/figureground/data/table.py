@@ -9,7 +9,7 @@ from figureground.core.errors import InputError
 from figureground.core.tables import MissingColumns, Row, read_table
 from figureground.data.example import Data, Record, Skipped
 from figureground.data.files import Files, clean_path, display_name, shown_path
-from figureground.data.names import number_classes, split_name
+from figureground.data.names import folded, number_classes, spelled_twice, split_name
 
 ALIASES = {
     **dict.fromkeys(("image_path", "file_path", "filepath", "file_name", "filename"), "path"),
@@ -17,6 +17,7 @@ ALIASES = {
     "class": "label",
     "mask_path": "mask",
 }
+NO_VALUE = {"NaN", "n/a", "N/A", "#N/A", "#REF!", "#VALUE!", "#DIV/0!", "#NAME?"}
 WATERBIRDS_COLUMNS = ("img_filename", "y", "place")
 WATERBIRDS_CODES = {
     ("y", "label"): {"0": "landbird", "1": "waterbird"},
@@ -28,6 +29,7 @@ WATERBIRDS_CODES = {
 def read_csv(path: Path, find_masks: bool = True) -> Data:
     rows, skipped = [], []
     for row in _rows_of(path):
+        row.update({column: "" for column, cell in row.items() if cell in NO_VALUE})
         if row["path"] and row["label"]:
             row["label"] = unicodedata.normalize("NFC", row["label"])
             rows.append(row)
@@ -38,6 +40,8 @@ def read_csv(path: Path, find_masks: bool = True) -> Data:
     if not rows:
         raise InputError(f"{path} has no row with both a path and a label. Add one an image.")
     _check_spellings(path, rows)
+    for column in "group", "background", "environment":
+        _spell_alike(rows, column)
     classes, label_of = number_classes(row["label"] for row in rows)
     images = _locate(path, rows, "path")
     masks = _locate(path, rows, "mask") if find_masks else {}
@@ -75,7 +79,9 @@ def _rows_of(path: Path) -> list[Row]:
         row["path"] = row["img_filename"]
         for (theirs, ours), words in WATERBIRDS_CODES.items():
             code = row.get(theirs, "")
-            row[ours] = words.get(code.removesuffix(".0"), code)
+            if code and folded(code) not in words and ours == "label":
+                raise InputError(f"{path}, line {row.line}: y must be 0 or 1, not {code[:40]!r}.")
+            row[ours] = words.get(folded(code), code)
     return rows
 
 
@@ -97,13 +103,19 @@ def _locate(path: Path, rows: list[Row], column: str) -> dict[int, str]:
 
 
 def _check_spellings(path: Path, rows: list[Row]) -> None:
-    """`cat` beside `Cat` may be a slip or a second class. Single letters are taken as meant."""
-    first_rows = {row["label"]: row for row in reversed(rows) if len(row["label"]) > 1}
-    seen: dict[str, Row] = {}
-    for label, row in first_rows.items():
-        other = seen.setdefault(unicodedata.normalize("NFKC", label).casefold().rstrip("."), row)
-        if other is not row:
-            raise InputError(
-                f"{path} has the label {label!r} on line {row.line} and {other['label']!r} on "
-                f"line {other.line}. Spell them alike, or rename one if they are two classes."
-            )
+    lines = {row["label"]: row.line for row in reversed(rows)}
+    if pair := spelled_twice(lines):
+        one, other = (f"{label!r} on line {lines[label]}" for label in pair)
+        raise InputError(
+            f"{path} has the label {one} and {other}. Spell them alike, or rename one if they are "
+            "two classes."
+        )
+
+
+def _spell_alike(rows: list[Row], column: str) -> None:
+    """Otherwise `Farm 1` and `farm 1` are two groups, free to fall on both sides of a split."""
+    spellings = Counter(row[column] for row in rows if column in row)
+    usual = {folded(word): word for word, _ in reversed(spellings.most_common())}
+    if len(usual) < len(spellings):
+        for row in rows:
+            row[column] = usual[folded(row[column])]

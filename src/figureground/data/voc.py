@@ -1,6 +1,7 @@
 """PASCAL VOC: an XML file of boxes for each photograph, pictures of its classes, or both."""
 
 import posixpath
+import re
 from collections.abc import Sequence
 from pathlib import Path
 from xml.etree.ElementTree import Element
@@ -31,6 +32,7 @@ CLASSES = (
     *("cow", "diningtable", "dog", "horse", "motorbike", "person", "pottedplant", "sheep", "sofa"),
     *("train", "tvmonitor"),
 )
+COLOURED_LINE = re.compile(r"(.+?): *(\d{1,3}), *(\d{1,3}), *(\d{1,3}) *(:.*)?")
 REMEDY = "Export it again in PASCAL VOC format."
 NAME_THEM = "Add a labelmap.txt that has the class of each value from 0, one a line."
 ASSUMED = "There is no labelmap.txt, so the masks' values were taken as PASCAL VOC's 20 classes."
@@ -101,7 +103,9 @@ def _outline(
 ) -> bool:
     size = photograph.checked_size()
     classes = label_maps.read_values(class_map, size, colours or label_maps.VOC_COLOURS)
-    instances = instance_map and label_maps.read_values(instance_map, size, label_maps.VOC_COLOURS)
+    instances = None
+    if instance_map is not None:
+        instances = label_maps.read_values(instance_map, size, label_maps.VOC_COLOURS)
     boxed = {each.category for each in photograph.annotations}
     try:
         apart = label_maps.annotate(photograph, classes, names, instances)
@@ -129,13 +133,14 @@ def _label_map(root: Path) -> tuple[list[str], dict[label_maps.Colour, int]]:
         [] if path is None else [x for x in read_lines(path) if not x.startswith(("#", "__ignore"))]
     )
     names, colours = [], {}
+    coloured = any(map(COLOURED_LINE.fullmatch, lines))
     for value, line in enumerate(lines):
-        with malformed(f"{path}, at {line[:60]!r}", "A line is NAME, or NAME:R,G,B::"):
-            name, colour, *_ = line.rsplit(":", 3) if ":" in line else (line, "")
-            names.append(class_name(name))
-            if colour.strip():
-                red, green, blue = map(int, colour.split(","))
-                colours[red, green, blue] = value
+        with malformed(f"{path}, at {line[:60]!r}", "Every line is NAME:R,G,B::, or just NAME."):
+            if (match := COLOURED_LINE.fullmatch(line)) is None and coloured:
+                raise ValueError("it has no colour")
+            names.append(class_name(match[1] if match else line.partition(":")[0]))
+            if match:
+                colours[int(match[2]), int(match[3]), int(match[4])] = value
     if names and not colours and names[0].lower() not in label_maps.BACKGROUND:
         names.insert(0, "background")
     return names, colours

@@ -24,7 +24,7 @@ from figureground.data.annotations import (
 )
 from figureground.data.example import Skipped, UnreadableExample
 from figureground.data.files import clean_path
-from figureground.data.locating import parent_of, subfolder
+from figureground.data.locating import in_any_case, parent_of, subfolder
 from figureground.data.names import SPLITS, class_name, subset_name
 from figureground.data.outlines import Polygons, rectangle
 from figureground.data.pictures import folder_contents, image_names, upright_size
@@ -53,7 +53,7 @@ def open_yolo(path: Path) -> Annotated:
         with malformed(f"{path}, under {word!r}", "Give a folder, a text file or a list of them."):
             for entry in given if isinstance(given, list) else [given]:
                 place = _place(entry, path.parent, settings.get("path", ""))
-                if place is None:
+                if (place := place or in_any_case(path.parent, clean_path(entry))) is None:
                     missing.append((word, entry))
                     continue
                 for file in _listed(place, path.parent):
@@ -79,6 +79,8 @@ def open_yolo_folder(root: Path, described_in: Path | None) -> Annotated:
     lists = (folder / name for folder in near for name in NAME_LISTS)
     if names is None and (listing := next(filter(os.path.isfile, lists), None)):
         names = dict(enumerate(map(class_name, read_lines(listing))))
+        if not names:
+            raise InputError(f"{listing} is empty. It should have one class a line, from class 0.")
     return _annotated(root, images, names, "kpt_shape" in settings, [])
 
 
@@ -106,7 +108,8 @@ def _place(entry: str, folder: Path, root: str) -> Path | None:
     entry, root = clean_path(entry), clean_path(root)
     absolute = entry.startswith("/") or entry[1:3] == ":/"
     whole = (entry if absolute else posixpath.join(root, entry)).split("/")
-    tails = ["/".join(whole[start:]) for start in range(1, len(whole))] if absolute else []
+    shortest = 1 if absolute else entry.count("/") + 1
+    tails = ["/".join(whole[start:]) for start in range(1, len(whole) - shortest + 1)]
     # Roboflow writes ../train/images for what lies beside the file, and CVAT data/images/train.
     near = re.sub(r"^(\.\./)+", "", entry)
     options = [near] * (root == ".") + ["/".join(whole), entry, near, *tails]

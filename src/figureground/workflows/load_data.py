@@ -31,8 +31,8 @@ def load_data(
 ) -> Data:
     """A sequence of examples with `.image`, `.mask` and `.label`, and the `.classes` they index.
 
-    `data` is a path, a recipe's name or a torch `Dataset`. A recipe also takes its own settings,
-    such as `objects`, `scenes` and `size`. `masks="auto"` makes the masks, on `device`.
+    `data` is a path, a recipe's name or a torch or Hugging Face data set. A recipe also takes its
+    own settings, such as `objects`, `scenes` and `size`. `masks="auto"` makes masks, on `device`.
     """
     loaded = open_data(data, masks=masks, group_by=group_by, exclude=exclude, **recipe_settings)
     if split is not None:
@@ -52,8 +52,8 @@ def open_data(
     given = {name: value for name, value in recipe_settings.items() if value is not None}
     if is_recipe(data):
         refuse_automatic_masks(data, masks)
-        settings = RecipeSettings(masks=masks, group_by=group_by, exclude=exclude, **given)
-        return as_data(build_recipe(data, settings))
+        given |= {"masks": masks, "group_by": group_by, "exclude": exclude}
+        return as_data(build_recipe(data, RecipeSettings(**given)))
     if given:
         option = flag(next(iter(given)))
         raise InputError(f"{option} applies only to a recipe: {', '.join(RECIPES)}.")
