@@ -71,7 +71,7 @@ def read_lines(path: Path) -> list[str]:
 @contextmanager
 def parsing(path: Path, kind: str, remedy: str, *errors: type[Exception]) -> Iterator[None]:
     """Turns whatever a parser raises on a bad file into one message."""
-    malformed = ValueError, *errors
+    malformed: tuple[type[Exception], ...] = (ValueError, *errors)
     try:
         yield
     except InputError:
