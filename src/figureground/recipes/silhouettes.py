@@ -24,6 +24,7 @@ from figureground.recipes.pairing import PARTS
 SIDE, LONGER_SIDE = 40, 28  # of a normalised silhouette's frame, and of the shape within it
 IN_BOX, IN_MASK = 100, 150  # grey levels above which a pixel counts
 DRAWN_PER_CLASS = 100
+FIRST_OF_CALTECH = "airplanes"
 FORMS = "Give Caltech's silhouettes (.mat or .npz), MNIST's folder, or a folder of masks a class."
 
 
@@ -38,7 +39,7 @@ class Bank:
 
     @property
     def is_caltech(self) -> bool:
-        return len(self.classes) == 101 and self.classes[0].lower().startswith("airplanes")
+        return len(self.classes) == 101 and self.classes[0].lower().startswith(FIRST_OF_CALTECH)
 
     def only(self, labels: Iterable[int], names: Sequence[str] | None = None) -> "Bank":
         """These classes, numbered in this order."""

@@ -29,6 +29,7 @@ TEXTURE_SIDE = 64
 
 class SourceSettings(DataSettings):
     shapes: Path | None = None
+    source_bank: Path | None = None  # in place of `shapes`, which is then the target's alone
     source_shapes: int | None = Field(default=None, ge=2)
     source_hues: int = Field(default=len(HUES), ge=2, le=len(HUES))
     source_factors: tuple[str, ...] = SOURCE_FACTORS
@@ -74,7 +75,7 @@ def _refuse_unused(settings: SourceSettings) -> None:
         "source_scenes": ("background" in factors, "the factor background"),
     }
     if pairing == "target":
-        others = "source_merged_lightness", "source_scenes"
+        others = "source_bank", "source_merged_lightness", "source_scenes"
         needs |= dict.fromkeys(others, (False, "another --source-pairing"))
     for name, (met, need) in needs.items():
         if name in settings.changed() and not met:
@@ -87,14 +88,15 @@ def _design(settings: SourceSettings) -> tuple[Design, list[str]]:
         count = min(count or len(ANIMALS), len(ANIMALS))
         bank, notes = animal_bank(settings.source_animals, settings.shapes, count)
         return animal_design(bank), notes
-    bank = source_bank(settings.shapes) if settings.shapes else drawn_families()
+    shapes = settings.source_bank or settings.shapes
+    bank = source_bank(shapes) if shapes else drawn_families()
     if count and count > len(bank.classes):
         raise InputError(
             f"--source-shapes {count} is more than the {len(bank.classes)} classes that a source "
             f"can take from {bank.name}."
         )
     notes = ["The source's textures are procedural."] if "texture" in factors else []
-    if settings.shapes is None:
+    if shapes is None:
         notes.append("The source's shapes are built-in families that stand in for Caltech's.")
     # A factor that is left out does not vary. A texture needs two colours even so.
     unvaried = ["darker" if "texture" in factors else "mid"]

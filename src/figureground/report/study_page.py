@@ -20,6 +20,7 @@ TERMS = {
     "BI": "accuracy on unrelated backgrounds (Background-Invariance)",
     "OD": "accuracy on corrupted objects with their usual backgrounds (Object-Disambiguation)",
     "Avg": "the mean of BI and OD",
+    "HM": "the harmonic mean of the accuracies on seen and on unseen pairs, in per cent",
     "FBPS": "how much more a layer responds to the object than to the background",
 }
 

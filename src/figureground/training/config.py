@@ -12,7 +12,10 @@ from figureground.recipes import RecipeSettings
 from figureground.recipes.source import SourceSettings
 from figureground.training.settings import Settings
 
-PATHS = ("masks", "objects", "scenes", "shapes", "animals", "source_animals", "source_scenes")
+PATHS = (
+    *("masks", "objects", "scenes", "shapes", "animals"),
+    *("source_animals", "source_bank", "source_scenes"),
+)
 
 
 def read_config(config: str | os.PathLike[str]) -> dict[str, Any]:

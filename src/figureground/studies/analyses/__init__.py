@@ -20,6 +20,18 @@ ANALYSES: dict[str, tuple[str, ...]] = {
     "training-size": (),
     "swin": (),
     "pseudo-masks": (),
+    "pairs": (),
+    "source-correlation": (),
+    "source-bank": (),
+    "source-factors": (),
+    "source-classes": (),
+    "source-weight": (),
+    "fixed-association": (),
+    "learned-association": (),
+    "small-target": (),
+    "cross-prediction": ("cross-prediction",),
+    "bias": ("bias",),
+    "diagvib": ("per-class",),
 }
 
 

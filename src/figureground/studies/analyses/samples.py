@@ -9,6 +9,7 @@ from figureground.report.study_figures import TEXT_SIZE, label, panels
 from figureground.report.study_parts import Figure, Section
 from figureground.report.wording import short_name
 from figureground.studies.analyses.models import BI, OD
+from figureground.studies.analyses.pair_samples import pair_figures
 from figureground.studies.population import Population
 
 SPLITS = {
@@ -16,6 +17,7 @@ SPLITS = {
     "test": "In distribution (ID)",
     BI: "Background-Invariance (BI)",
     OD: "Object-Disambiguation (OD)",
+    "test_unseen": "Scored combinations",
 }
 MOST_IMAGES, LARGEST_SIDE, LONGEST_NAME = 10, 64, 13
 
@@ -59,5 +61,6 @@ def analyse(population: Population) -> Section:
     figures = []
     for data, models in population.by("data").items():
         if job := next((row.job for row in models if row.job in population.benchmarks), None):
-            figures.append(_figure(data, population.benchmarks[job]))
+            benchmark = population.benchmarks[job]
+            figures += pair_figures(data, benchmark) or [_figure(data, benchmark)]
     return Section("The data", figures=figures)

@@ -34,6 +34,7 @@ MEASURES = (
     "conditions",
     "bias",
     "cross-prediction",
+    "per-class",
 )
 
 

@@ -6,7 +6,7 @@ from importlib import import_module
 from figureground.report.study_parts import Finding, Section
 
 # Each paper's module `NAME_claims` has CLAIMS, by key. Its keys begin with "NAME-".
-PAPERS = ("context",)
+PAPERS = ("context", "factors")
 
 
 def every_finding(sections: Iterable[Section]) -> list[Finding]:
