@@ -6,8 +6,8 @@ python bench/objectives.py FOLDER [--recipe color-object]
 from functools import cache
 
 import runs
-
 from figureground.methods import METHODS
+from figureground.methods.pairs import PairMethod
 from figureground.recipes import RecipeSettings, build_recipe
 from figureground.workflows.train import train
 
@@ -16,7 +16,9 @@ COLUMNS = {
     "background_invariance": "Background-Invariance",
     "object_disambiguation": "Object-Disambiguation",
 }
-VARIANTS = {name: {"method": name} for name in METHODS}
+VARIANTS = {
+    name: {"method": name} for name, kind in METHODS.items() if not issubclass(kind, PairMethod)
+}
 VARIANTS["erm, last checkpoint"] = {"method": "erm", "select": "last"}
 
 

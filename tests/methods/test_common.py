@@ -1,13 +1,13 @@
-"""What must hold for every method, the documented outside one included."""
+"""What must hold for every method that trains on images, the documented outside one included."""
 
 from pathlib import Path
 
 import pytest
 import torch
+from planted_pairs import IMAGE_METHODS
 from training.toy_data import SHORT, toy_data, weights_of
 
 from figureground.data.preprocess import Preprocess
-from figureground.methods import METHODS
 from figureground.models.run_folder import load_run
 from figureground.training import checkpoint
 from figureground.training.trainer import Trainer
@@ -16,7 +16,7 @@ from figureground.workflows.train import train
 
 EXAMPLE = Path(__file__).parents[2] / "examples" / "custom_method.py"
 every_method = pytest.mark.parametrize(
-    "method", [*METHODS, pytest.param(f"{EXAMPLE}:SpectralDecoupling", id="outside")]
+    "method", [*IMAGE_METHODS, pytest.param(f"{EXAMPLE}:SpectralDecoupling", id="outside")]
 )
 
 

@@ -4,6 +4,7 @@ import copy
 
 import pytest
 import torch
+from planted_pairs import IMAGE_METHODS
 from torch import nn
 from torch.nn.functional import cross_entropy
 
@@ -140,7 +141,7 @@ CASES = [
 
 
 def test_every_method_has_a_formula():
-    assert {name for name, _ in CASES} == set(METHODS) - {"fusion"}  # which has a file of its own
+    assert {name for name, _ in CASES} == set(IMAGE_METHODS) - {"fusion"}  # it has its own file
 
 
 @pytest.mark.parametrize("environments", [2, 3])

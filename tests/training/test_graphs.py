@@ -2,6 +2,7 @@
 
 import pytest
 import torch
+from planted_pairs import IMAGE_METHODS
 from training.toy_data import SIZE, toy_data
 
 from figureground.data.preprocess import Preprocess
@@ -36,7 +37,7 @@ def after_steps(name, cuda_graphs, **settings):
     return {"losses": torch.tensor(losses)} | trainer.state()
 
 
-@pytest.mark.parametrize("name", METHODS)
+@pytest.mark.parametrize("name", IMAGE_METHODS)
 @pytest.mark.parametrize(
     "settings",
     [{"optimiser": "muon"}, {"model": "wrn-16-2", "precision": "fp32"}, {"optimiser": "adamw"}],

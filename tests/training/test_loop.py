@@ -19,6 +19,7 @@ from figureground.models.networks import Architecture
 from figureground.models.run_folder import is_run_folder, load_run
 from figureground.training import speed
 from figureground.training.history import Collapsed, Entry, History
+from figureground.training.optimiser import Optimiser
 from figureground.training.settings import Settings
 from figureground.workflows.benchmark import benchmark_of
 from figureground.workflows.train import train
@@ -156,6 +157,42 @@ def test_a_collapsed_network_restarts_from_new_weights(tmp_path):
     run = train(toy_data(), method=UnluckyAtFirst, out=tmp_path, restarts=2, validations=1, **SHORT)
     assert run.results["restarts"] == 1
     assert not torch.equal(*starts)
+
+
+def test_selection_by_loss_keeps_the_lowest_and_patience_stops_the_run(tmp_path):
+    class Scripted(METHODS["erm"]):
+        def validate(self, model, split):
+            logits = torch.eye(3)[split.labels]
+            return logits, torch.tensor([5, 3, 4, 2, 2.5, 3, 0, 0][self.step // 4])
+
+    options = {"select": "loss", "patience": 2, "validations": 8}
+    run = train(toy_data(), method=Scripted, out=tmp_path, **SHORT | options)
+    assert run.results["selected_step"] == 16
+    assert (tmp_path / "log.csv").read_text().splitlines()[-1].startswith("24,")
+
+
+def test_the_logged_validation_loss_is_the_saved_model_s_cross_entropy(tmp_path):
+    benchmark = benchmark_of(toy_data(), Preprocess(SHORT["size"]), val_share=0.4, seed=0)
+    options = SHORT | {"size": None, "steps": 8, "optimiser": "adam", "validations": 1}
+    run, validation = train(benchmark, out=tmp_path, **options), benchmark.splits["val"]
+    batch = validation.batch(torch.arange(len(validation)))
+    logged = float((tmp_path / "log.csv").read_text().rsplit(",", 1)[1])
+    expected = cross_entropy(load_run(run)(batch.images), batch.labels).item()
+    assert logged == pytest.approx(expected, rel=1e-4)
+
+
+def test_adam_couples_its_decay_and_a_group_may_have_its_own_rate():
+    ours, theirs = ([nn.Parameter(torch.ones(3)) for _ in range(2)] for _ in range(2))
+    settings = Settings(optimiser="adam", lr=0.1, weight_decay=0.5)
+    optimiser = Optimiser(ours, settings, speed.Execution(False, False, False), [(ours[1:], 0.3)])
+    optimiser.set_rate(0.1)
+    groups = [{"params": theirs[:1], "lr": 0.1}, {"params": theirs[1:], "lr": 0.3}]
+    for weights, each in (ours, optimiser), (theirs, torch.optim.Adam(groups, weight_decay=0.5)):
+        for _ in range(3):
+            sum((weight * torch.arange(-1, 2)).sum() for weight in weights).backward()
+            each.step()
+            each.zero_grad()
+    torch.testing.assert_close(ours, theirs)
 
 
 class SecondHead(Method):

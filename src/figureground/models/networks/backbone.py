@@ -45,7 +45,15 @@ class Backbone(nn.Module):
         resized = config.fixed_input_size and config.input_size[-1] != size
         options = {"img_size": size} if resized else {}
         self.name, self.size, self.side = name, size, round(size / crop)
-        self.body = create_timm(name, pretrained, num_classes=0, **options)
+        try:
+            self.body = create_timm(name, pretrained, num_classes=0, **options)
+        except Exception as error:  # each architecture has its own way to refuse a size
+            if not resized:
+                raise
+            raise InputError(
+                f"{name} could not be built for {size} pixels ({cause_of(error)}). "
+                f"Its own input_size is {config.input_size[-1]}."
+            ) from error
         for key in "mean", "std":
             values = torch.tensor(getattr(config, key)).view(-1, 1, 1)
             self.register_buffer(key, values, persistent=False)
@@ -56,7 +64,7 @@ class Backbone(nn.Module):
         if images.ndim == 2:
             return images
         if images.ndim == 5:
-            return torch.stack([self(version, sight) for version in images]).mean(0)
+            return torch.cat([self(version, sight) for version in images], 1)
         images = ((images - self.mean) / self.std).contiguous(memory_format=torch.channels_last)
         if images.shape[-2:] != (self.side, self.side):
             shrinking = images.shape[-1] > self.side

@@ -1,0 +1,3 @@
+from planted_pairs import plan
+
+__all__ = ["plan"]
