@@ -171,7 +171,7 @@ def test_jobs_can_share_a_cache(maker, images):
     with ThreadPoolExecutor(3) as pool:
         for data in pool.map(lambda _: figureground.load_data(images, masks="auto"), range(3)):
             assert_masks_fit(data)
-    assert sum(path.is_file() for path in Path("cache").rglob("*")) == 12
+    assert sum(path.is_file() for path in Path("cache/masks").rglob("*")) == 12
 
 
 def test_a_rerun_spares_a_corrected_mask_and_drops_that_of_a_vanished_object(maker, images):
@@ -228,7 +228,7 @@ def test_a_missing_library_or_network_gets_a_remedy(images, monkeypatch):
     with pytest.raises(InputError, match=r"dinov2-small.*network connection"):
         figureground.masks(images)
     monkeypatch.setitem(sys.modules, "transformers", None)
-    with pytest.raises(InputError, match=r'pip install "\.\[hf\]"'):
+    with pytest.raises(InputError, match='pip install "transformers'):
         figureground.load_data(images, masks="auto")
 
 

@@ -12,6 +12,7 @@ from typing import Any
 from xml.etree.ElementTree import Element, ParseError, TreeBuilder
 
 from figureground.core.errors import InputError
+from figureground.core.shortages import OutOfMemory
 
 MIB = 2**20
 MAX_BYTES = {
@@ -47,7 +48,7 @@ def read_bytes(path: Path, kind: str) -> bytes:
         cause = getattr(error, "strerror", error)
         raise InputError(f"Cannot read {path}: {cause}. Check the path.") from error
     except MemoryError as error:
-        raise InputError(f"{path} does not fit in memory. Use a part of it.") from error
+        raise OutOfMemory(f"{path} does not fit in memory. Use a part of it.") from error
     size = f"{limit // 2**30} GiB" if limit >= 2**30 else f"{limit // MIB} MiB"
     raise InputError(f"{path} is over the limit of {size} for {kind} files. Use a part of it.")
 
@@ -82,7 +83,7 @@ def parsing(path: Path, kind: str, remedy: str, *errors: type[Exception]) -> Ite
             "right file."
         ) from error
     except MemoryError as error:
-        raise InputError(f"{path} does not fit in memory. Use a part of it.") from error
+        raise OutOfMemory(f"{path} does not fit in memory. Use a part of it.") from error
     except malformed as error:
         cause = " ".join(str(error).split())[:300]
         raise InputError(f"{path} is not valid {kind} ({cause}). {remedy}") from error

@@ -1,75 +1,88 @@
-"""Writing without losing anything: atomic files, and output folders that belong to one job."""
+"""Writing without losing anything, whenever the process dies and however full the disk is."""
 
-import hashlib
-import itertools
+import filecmp
 import os
+import re
 import uuid
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
-from figureground.core.errors import InputError
+from filelock import FileLock
 
-STAMP = ".figureground"
+PARTIAL = re.compile(r"\.[0-9a-f]{32}\.partial")
+
+Content = bytes | str
 
 
-def write_atomically(path: Path, content: bytes | str) -> None:
-    """Readers see the old file or the whole new one, never a part."""
+@contextmanager
+def writing(path: Path) -> Iterator[None]:
+    """Puts `path` in the system's errors, which otherwise name no file or a temporary one."""
+    try:
+        yield
+    except OSError as error:
+        if error.errno is None:
+            raise
+        raise OSError(error.errno, error.strerror, os.fspath(path)) from error
+
+
+@contextmanager
+def _staged(path: Path, content: Content, sync: bool = True) -> Iterator[Path]:
     partial = path.with_name(f".{uuid.uuid4().hex}.partial")
     try:
-        with partial.open("wb") as file:
+        with writing(path), partial.open("wb") as file:
             file.write(content.encode() if isinstance(content, str) else content)
             file.flush()
-            os.fsync(file.fileno())
-        partial.replace(path)
+            if sync:
+                os.fsync(file.fileno())
+        yield partial
     finally:
         partial.unlink(missing_ok=True)
 
 
-def _stamp_of(job: str) -> bytes:
-    return hashlib.sha256(os.fsencode(job)).hexdigest().encode()
+def write_atomically(path: Path, content: Content, *, sync: bool = True) -> None:
+    """Readers see the old file or the whole new one. With `sync`, even after a power cut."""
+    with _staged(path, content, sync) as partial, writing(path):
+        partial.replace(path)
 
 
-def is_free(folder: Path, job: str) -> bool:
-    if not folder.is_dir():
-        return not folder.exists()
-    stamp = folder / STAMP
-    if stamp.is_file():
-        return stamp.read_bytes() == _stamp_of(job)
-    return not any(folder.iterdir())
+def write_together(files: Mapping[Path, Content], outdated: Iterable[Path] = ()) -> None:
+    """Files that only make sense as a set, the last of which says that the set is whole.
 
-
-def choose_folder(out: str | os.PathLike[str] | None, job: str, default: str) -> Path:
-    """Where `job` may write: a new or empty folder, or one that the same job wrote before.
-
-    `job` is any text that tells this job from others. Without `out`, the first such folder of
-    `default`, `default-2`, ... is taken. Nothing is created until `claim_folder`.
+    Nothing is replaced until all are on the disk. The last file, and the `outdated` ones that
+    were made from the old set, are never found beside different contents.
     """
-    if out is None:
-        names = (default if n == 1 else f"{default}-{n}" for n in itertools.count(1))
-        folder = next(Path(name) for name in names if is_free(Path(name), job))
-    else:
-        folder = Path(out).expanduser()
-    if not is_free(folder, job):
-        raise InputError(
-            f"{folder} already exists and holds other contents, which are never overwritten. "
-            "Give --out a new or empty folder, or delete this one yourself."
-        )
-    nearest = next(path for path in (folder, *folder.absolute().parents) if path.exists())
-    if not nearest.is_dir() or not os.access(nearest, os.W_OK):
-        raise InputError(f"Cannot write {folder}: {nearest} is not a writable folder.")
-    return folder
+    with ExitStack() as stack:
+        partials = {path: stack.enter_context(_staged(path, each)) for path, each in files.items()}
+        *others, last = partials
+        if not all(path.exists() and filecmp.cmp(path, partials[path], False) for path in others):
+            for path in *outdated, last:
+                path.unlink(missing_ok=True)
+        for path, partial in partials.items():
+            with writing(path):
+                partial.replace(path)
 
 
-def claim_folder(folder: Path, job: str) -> None:
-    """Create the folder and mark it as `job`'s, unless something else has taken it meanwhile."""
-    choose_folder(folder, job, default="")
-    folder.mkdir(parents=True, exist_ok=True)
-    if not (folder / STAMP).exists():
-        (folder / STAMP).write_bytes(_stamp_of(job))
+@contextmanager
+def locked(file: Path, seconds: float = -1) -> Iterator[None]:
+    """Raises `filelock.Timeout` after `seconds`. A killed process holds no lock."""
+    with FileLock(file, timeout=seconds):
+        try:
+            yield
+        finally:
+            # While it is held, so that it cannot be the next holder's. Windows does it on release.
+            with suppress(OSError):
+                file.unlink()
+
+
+def cache_path() -> Path:
+    shared = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
+    return Path(os.environ.get("FIGUREGROUND_CACHE") or shared / "figureground")
 
 
 def cache_folder() -> Path:
     """Home of everything that can be deleted and made again."""
-    shared = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
-    folder = Path(os.environ.get("FIGUREGROUND_CACHE") or shared / "figureground")
-    folder.mkdir(0o700, parents=True, exist_ok=True)
+    folder = cache_path()
+    with writing(folder):
+        folder.mkdir(0o700, parents=True, exist_ok=True)
     return folder

@@ -8,6 +8,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path, PureWindowsPath
 
 from figureground.core.errors import InputError
+from figureground.core.folders import refuse_incomplete
 from figureground.data.example import Example, Record, UnreadableExample
 from figureground.data.masks import alpha_mask, read_mask, with_mask
 from figureground.data.pictures import as_rgb, image_names, open_picture, upright
@@ -47,6 +48,7 @@ def match_masks(names: Sequence[str], folder: Path) -> dict[str, str]:
     """
     if not folder.is_dir():
         raise InputError(f"The mask folder {folder} does not exist. Check --masks.")
+    refuse_incomplete(folder)
     available: dict[str, list[str]] = {}
     for mask in image_names(folder):
         available.setdefault(stem_of(printable(mask)), []).append(mask)

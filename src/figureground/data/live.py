@@ -12,6 +12,7 @@ from torch.utils.data import Subset
 
 from figureground.core.errors import InputError
 from figureground.core.progress import progress
+from figureground.core.shortages import out_of_memory
 from figureground.data.example import Data, Example, Record, Skipped, UnreadableExample
 from figureground.data.files import Files, display_name, printable
 from figureground.data.items import FORMS, Item, image_picture, mask_picture, unpack, white_level
@@ -76,6 +77,8 @@ def _fetch(dataset: Any, index: int) -> Item:
     try:
         item = dataset[index]
     except Exception as error:  # the user's code; its message may hold an absolute path
+        if out_of_memory(error):
+            raise
         raise UnreadableExample(f"the data set raised {type(error).__name__}") from error
     return unpack(item)
 
@@ -153,6 +156,8 @@ def _loaded(value: Any) -> Any:
         return value
     try:
         picture = ImageOps.exif_transpose(value)
+    except MemoryError:
+        raise
     except Exception as error:  # Pillow's decoders raise many kinds on damaged files
         raise UnreadableExample(f"it cannot be decoded ({type(error).__name__})") from error
     picture.format = value.format

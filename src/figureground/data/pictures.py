@@ -93,6 +93,8 @@ def _undecoded(source: str | os.PathLike[str] | bytes) -> Iterator[Image.Image]:
         raise UnreadableExample(TOO_LARGE) from error
     except Image.UnidentifiedImageError as error:
         raise UnreadableExample("it is not a JPEG, PNG or other supported image") from error
+    except MemoryError:  # the machine's fault: skipping the picture would change the results
+        raise
     except Exception as error:  # Pillow's decoders raise many kinds on damaged files
         cause = getattr(error, "strerror", None) or str(error) or type(error).__name__
         raise UnreadableExample(f"it cannot be decoded ({cause})") from error

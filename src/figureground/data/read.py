@@ -7,6 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from figureground.core.errors import InputError, some_of
+from figureground.core.folders import refuse_incomplete
 from figureground.core.tables import MissingColumns
 from figureground.data import recognise, roboflow
 from figureground.data.compositional import find_pair_lists, read_compositional
@@ -71,6 +72,7 @@ def _read_path(path: Path, find_masks: bool, with_boxes: bool) -> Data:
         path.stat()
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}. {FORMS}") from error
+    refuse_incomplete(path)
     if tables := roboflow.class_tables(path):
         return roboflow.read_classes(path, tables)
     if path.is_dir():

@@ -3,12 +3,19 @@
 import math
 import tempfile
 import weakref
+from contextlib import suppress
+from typing import IO
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from figureground.core.files import cache_folder
+from figureground.core.files import cache_folder, writing
+
+
+def _close(file: IO[bytes]) -> None:
+    with suppress(OSError):  # closing tries a failed write again, which has been reported
+        file.close()
 
 
 class Rows:
@@ -18,8 +25,10 @@ class Rows:
         self.shape = shape
         self._count = 0
         # Not the system's temporary folder, which is often held in memory.
-        self._file = tempfile.TemporaryFile(dir=cache_folder())  # noqa: SIM115
-        weakref.finalize(self, self._file.close)
+        self._folder = cache_folder()
+        with writing(self._folder):
+            self._file = tempfile.TemporaryFile(dir=self._folder)  # noqa: SIM115
+        weakref.finalize(self, _close, self._file)
 
     def __len__(self) -> int:
         return self._count
@@ -33,9 +42,10 @@ class Rows:
         block = np.ascontiguousarray(rows.cpu() if isinstance(rows, Tensor) else rows)
         if block.shape[1:] != self.shape or block.dtype != np.uint8:
             raise ValueError(f"expected uint8 rows of {self.shape}, got {block.shape[1:]}")
-        self._file.seek(0, 2)
-        self._file.write(block.data)
-        self._file.flush()
+        with writing(self._folder):
+            self._file.seek(0, 2)
+            self._file.write(block.data)
+            self._file.flush()
         self._count += len(block)
 
     def __getitem__(self, index: np.ndarray | Tensor) -> Tensor:

@@ -11,6 +11,7 @@ import torch
 
 from figureground.core.errors import InputError
 from figureground.core.progress import progress
+from figureground.core.shortages import OutOfMemory, out_of_memory
 from figureground.data.example import Data, Example, Record, UnreadableExample
 from figureground.data.fingerprints import Sources, fingerprint, sources_of
 from figureground.data.frames import MAX_READERS
@@ -112,8 +113,10 @@ def make_masks(data: Data, maker: Maker) -> Data:
     def outline_waiting() -> None:
         try:
             outlines = maker([each.picture for _, each in waiting])
-        except torch.OutOfMemoryError as error:
-            raise InputError(
+        except Exception as error:
+            if not out_of_memory(error):
+                raise
+            raise OutOfMemory(
                 "The device ran out of memory while making masks. Those made so far are kept: run "
                 "`figureground masks` with a smaller --batch-size, or give --device cpu."
             ) from error

@@ -12,6 +12,7 @@ from torch import Tensor, nn
 
 from figureground.core.devices import choose_device
 from figureground.core.errors import InputError
+from figureground.core.shortages import out_of_memory
 from figureground.data.preprocess import Preprocess
 from figureground.models.borrowing import borrowed, device_of, eval_mode, precision_of
 from figureground.models.dial import find_dial
@@ -119,11 +120,11 @@ class Classifier(nn.Module):
             return self.network(inputs)
         except InputError:
             raise
-        except torch.OutOfMemoryError as error:
-            raise InputError(
-                f"{self.name} ran out of memory on {len(images)} images. Lower --batch-size."
-            ) from error
         except Exception as error:
+            if out_of_memory(error):
+                raise InputError(
+                    f"{self.name} ran out of memory on {len(images)} images. Lower --batch-size."
+                ) from error
             if not self.channels_last:
                 cause = str(error).strip().splitlines() or [""]
                 raise InputError(

@@ -14,6 +14,7 @@ from torch import Tensor, nn
 from torch.export import Dim
 
 from figureground.core.errors import InputError, cause_of
+from figureground.core.shortages import out_of_memory
 from figureground.models.classifier import Classifier, evaluating
 from figureground.models.hooks import hookable_modules
 from figureground.models.layers import find_layers, main_path, trace_calls, values_per_image
@@ -103,4 +104,6 @@ def freeze(classifier: Classifier, layers: Sequence[str]) -> tuple[Graph | Tappe
         with evaluating(classifier, torch.device("cpu")):
             return _as_graph(Tapped(classifier, layers)), None
     except Exception as error:  # Tracing runs the user's code, and fails in any way.
+        if out_of_memory(error) or (error.__cause__ and out_of_memory(error.__cause__)):
+            raise
         return private_copy(classifier, layers), type(error).__name__

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import os
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +14,8 @@ from safetensors.torch import load, save
 from torch import Tensor, nn
 
 from figureground.core.errors import InputError
-from figureground.core.files import STAMP, write_atomically
+from figureground.core.files import write_together
+from figureground.core.folders import STAMP
 from figureground.data.preprocess import Preprocess
 from figureground.models.classifier import Classifier
 from figureground.models.networks import Architecture
@@ -54,12 +56,20 @@ def serialise(tensors: dict[str, Tensor], metadata: dict[str, str] | None = None
     return save(plain, metadata)
 
 
-def write_run(folder: Path, record: RunRecord, weights: dict[str, Tensor], log: str) -> RunRecord:
+def write_run(
+    folder: Path,
+    record: RunRecord,
+    weights: dict[str, Tensor],
+    log: str,
+    reports: Iterable[str] = (),
+) -> RunRecord:
+    """`reports` are files about an earlier model in the folder, which go if this one differs."""
     content = serialise(weights)
     record = record.model_copy(update={"weights_sha256": hashlib.sha256(content).hexdigest()})
-    write_atomically(folder / WEIGHTS, content)
-    write_atomically(folder / LOG, log)
-    write_atomically(folder / RECORD, json.dumps(record.model_dump(), indent=2) + "\n")
+    files: dict[str, bytes | str] = {WEIGHTS: content, LOG: log}
+    files[RECORD] = json.dumps(record.model_dump(), indent=2) + "\n"
+    outdated = (folder / name for name in reports)
+    write_together({folder / name: each for name, each in files.items()}, outdated)
     return record
 
 
@@ -74,8 +84,8 @@ def read_record(folder: Path) -> RunRecord:
     path = folder / RECORD
     if not path.is_file():
         raise InputError(
-            f"{folder} has no {RECORD}, so it is not a finished run. If its training was "
-            "interrupted, run the same train command again to finish it."
+            f"{folder} has no {RECORD}, so it is not a finished run. If it was "
+            "interrupted, run the same train command, or fix command, again to finish it."
         )
     try:
         contents = json.loads(path.read_bytes())

@@ -88,7 +88,8 @@ def _from_text_model(model: str, names: Sequence[str]) -> Tensor:
             means = torch.cat([network(**text).last_hidden_state.mean(1) for text in texts])
         except Exception as error:  # the hub, its client and each model have their own
             raise InputError(
-                f"The text model {model} could not be used ({cause_of(error)}). {REMEDY}"
+                f"The text model {model} could not be used ({cause_of(error)}). Check its name "
+                f"and the network connection. {REMEDY}"
             ) from error
     scaled = GLOVE_SPREAD * means / means.square().mean(1, keepdim=True).sqrt()
     # Rounded, since the vectors identify a run, and their last bits vary with the thread count.

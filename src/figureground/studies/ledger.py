@@ -1,6 +1,7 @@
 """A job on disk: its run folder, and one file for each measure. A file that exists is whole."""
 
 import os
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -80,8 +81,9 @@ class JobFolder:
 
     def announce(self) -> None:
         """Let other studies on this machine find the job."""
-        self._signpost().parent.mkdir(exist_ok=True)
-        write_atomically(self._signpost(), os.fsencode(self.path.resolve()))
+        with suppress(OSError):  # a full cache only costs them the training
+            self._signpost().parent.mkdir(exist_ok=True)
+            write_atomically(self._signpost(), os.fsencode(self.path.resolve()))
 
     def borrow(self) -> None:
         """Copy what another study has done of this job."""

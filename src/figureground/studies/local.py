@@ -9,13 +9,15 @@ from collections import deque
 from collections.abc import Generator
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from functools import lru_cache
+from multiprocessing import resource_tracker
 from pathlib import Path
+from typing import Any
 
 import joblib
 import torch
 from loky import BrokenProcessPool, ProcessPoolExecutor, cpu_count
 
-from figureground.core.errors import InputError
+from figureground.core.files import writing
 from figureground.data.batches import Benchmark
 from figureground.models.networks import timm_name
 from figureground.studies.tasks import Failure, Task, perform
@@ -78,6 +80,17 @@ class _Worker:
         limits = dict.fromkeys(THREAD_VARIABLES, str(self.threads))
         self.pool = ProcessPoolExecutor(1, initializer=_follow, initargs=(os.getpid(),), env=limits)
 
+    def submit(self, *work: Any) -> Future[Failure | None]:
+        """The first call starts the process, which must not hear Ctrl-C while it is importing."""
+        if os.name != "posix":
+            return self.pool.submit(_work, *work)
+        resource_tracker.ensure_running()  # starting it would unblock the signal again
+        before = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+        try:
+            return self.pool.submit(_work, *work)
+        finally:
+            signal.pthread_sigmask(signal.SIG_SETMASK, before)
+
 
 def run_locally(
     tasks: list[Task], jobs: Path, devices: list[str], threads: int
@@ -95,9 +108,10 @@ def run_locally(
                 worker, (task, attempt) = idle.pop(), waiting.popleft()
                 data = shelf / str(id(task.job.benchmark))
                 if not data.exists():
-                    _shelve(task.job.benchmark, data)
+                    with writing(data):
+                        joblib.dump(task.job.benchmark, data)
                 work = task.without_data(), data, jobs.absolute(), worker.device, threads
-                running[worker.pool.submit(_work, *work)] = worker, task, attempt
+                running[worker.submit(*work)] = worker, task, attempt
             for future in wait(running, return_when=FIRST_COMPLETED).done:
                 worker, task, attempt = running.pop(future)
                 idle.append(worker)
@@ -113,13 +127,3 @@ def run_locally(
         for worker in workers:
             worker.pool.shutdown(kill_workers=True)
         shutil.rmtree(shelf, ignore_errors=True)
-
-
-def _shelve(benchmark: Benchmark, file: Path) -> None:
-    try:
-        joblib.dump(benchmark, file)
-    except OSError as error:
-        raise InputError(
-            f"Cannot write the workers' copy of {benchmark.name} in {file.parent}: "
-            f"{error.strerror}. Free some space, then run the study again."
-        ) from error

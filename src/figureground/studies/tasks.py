@@ -13,6 +13,7 @@ import cloudpickle
 import torch
 
 from figureground.core.errors import InputError, cause_of
+from figureground.core.shortages import explain
 from figureground.data.batches import Benchmark
 from figureground.data.preprocess import Preprocess
 from figureground.models.run_folder import load_run, read_record
@@ -58,9 +59,11 @@ def perform(
         job = replace(task.job, benchmark=data, device=torch.empty(0, device=device).device)
         with redirect_stderr(io.StringIO()):
             _complete(replace(task, job=job), task.folder_in(jobs))
-    except InputError as error:
-        return Failure(str(error))
     except Exception as error:
+        if shortage := explain(error, "Lower --workers, --batch-size or --size."):
+            return Failure(shortage)
+        if isinstance(error, InputError):
+            return Failure(str(error))
         return Failure(cause_of(error), traceback.format_exc())
     return None
 

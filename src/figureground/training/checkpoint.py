@@ -32,6 +32,7 @@ class Checkpoints:
     def write(self, history: History, state: State) -> None:
         start = time.monotonic()
         flat = {f"{part}/{key}": value for part in state for key, value in state[part].items()}
+        self._path.parent.mkdir(exist_ok=True)
         write_atomically(self._path, serialise(flat, {"history": history.model_dump_json()}))
         write_atomically(self._path.with_name(LOG), history.as_csv())
         end = time.monotonic()

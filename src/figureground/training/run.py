@@ -6,7 +6,6 @@ import os
 import platform
 import re
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import asdict, dataclass
 from html import escape
 from importlib.metadata import version
@@ -14,10 +13,8 @@ from pathlib import Path
 from typing import Any
 
 import torch
-from filelock import FileLock, Timeout
 
-from figureground.core.errors import InputError
-from figureground.core.files import STAMP, choose_folder, claim_folder, is_free
+from figureground.core.folders import claimed, is_free
 from figureground.core.progress import note
 from figureground.core.version import VERSION
 from figureground.data.preprocess import Preprocess
@@ -31,7 +28,6 @@ from figureground.training.frozen import fit_frozen
 from figureground.training.history import TrainingFailed
 from figureground.training.loop import Job, Outcome, fit
 
-LOCK = ".lock"
 Fit = Callable[[Job, Path], Outcome]
 
 
@@ -145,32 +141,20 @@ def run_job(
     record = _planned_record(job, preprocess)
     identity = _identity(record)
     words = re.findall(r"\w+", f"{record.data['name']} {record.method} {job.settings.model}")
-    folder = choose_folder(out, identity, default=f"runs/{'-'.join(words)[-100:]}")
-    if (folder / RECORD).exists():
-        note(f"{folder} already holds this run.")
-        return Run(folder, read_record(folder))
-    existed = folder.exists()
-    claim_folder(folder, identity)
-    try:
-        with FileLock(folder / LOCK, timeout=0):
-            if not (folder / RECORD).exists():
+    with claimed(out, identity, default=f"runs/{'-'.join(words)[-100:]}") as folder:
+        if (folder / RECORD).exists():
+            note(f"{folder} already holds this run.")
+        else:
+            try:
                 _train(job, record, folder, fit)
-    except Timeout as error:
-        raise InputError(f"Another process is training in {folder}. Wait for it.") from error
-    except InputError as error:
-        # With nothing to resume, free the folder for the command with the remedy applied.
-        if isinstance(error, TrainingFailed) or not (folder / CHECKPOINT).exists():
-            _remove(folder, CHECKPOINT, LOG, LOCK, STAMP)
-            if not existed:
-                with suppress(OSError):
-                    folder.rmdir()
-        raise
-    _remove(folder, CHECKPOINT, LOCK)
-    return Run(folder, read_record(folder))
+            except TrainingFailed:
+                _remove(folder, LOG, CHECKPOINT)  # the remedy is another job, which needs it free
+                raise
+        _remove(folder, CHECKPOINT)
+        return Run(folder, read_record(folder))
 
 
 def _train(job: Job, record: RunRecord, folder: Path, fit: Fit) -> None:
-    _remove(folder, *(path.name for path in folder.glob(".*.partial")))
     outcome = fit(job, folder)
     assert outcome.history.selected is not None
     libraries = {name: version(name) for name in ("torch", "numpy", "timm")}

@@ -10,7 +10,7 @@ import torch
 
 from figureground.core.devices import choose_device
 from figureground.core.errors import InputError
-from figureground.core.files import choose_folder
+from figureground.core.folders import choose_folder
 from figureground.core.progress import note
 from figureground.core.version import VERSION
 from figureground.data.backgrounds import read_backgrounds

@@ -7,7 +7,8 @@ from typing import Any, Self
 
 from pydantic import PrivateAttr
 
-from figureground.core.files import choose_folder, claim_folder, write_atomically
+from figureground.core.files import write_together
+from figureground.core.folders import claimed
 from figureground.measure.audit import Measured
 from figureground.measure.outcomes import Outcomes
 from figureground.measure.result import Audit
@@ -58,21 +59,18 @@ class AuditResult(Audit):
 
     def save(self, out: str | os.PathLike[str] | None = None) -> Path:
         """Write `report.html`, `audit.json` and `images.csv`, and return their folder."""
-        job = audit_job([self.settings])
-        folder = choose_folder(out, job, default="figureground-audit")
-        claim_folder(folder, job)
-        self.write_into(folder)
+        with claimed(out, audit_job([self.settings]), "figureground-audit", wait=True) as folder:
+            self.write_into(folder)
         return folder
 
-    def write_into(self, claimed: Path) -> None:
+    def write_into(self, folder: Path) -> None:
         files = {
             "images.csv": self._images_csv,
             "report.html": self.html(),
             "audit.json": self.model_dump_json(indent=1) + "\n",
         }
-        for name, content in files.items():
-            write_atomically(claimed / name, content)
-        self._report = claimed / "report.html"
+        write_together({folder / name: content for name, content in files.items()})
+        self._report = folder / "report.html"
 
     @property
     def report(self) -> Path | None:

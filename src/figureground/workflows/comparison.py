@@ -2,11 +2,12 @@
 
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 from figureground.core.errors import some_of
-from figureground.core.files import choose_folder, claim_folder, write_atomically
+from figureground.core.files import write_together
+from figureground.core.folders import claimed
 from figureground.measure.comparison import DECIDING, Compared, Difference, Entrant, Pair, leader
 from figureground.measure.result import Judged
 from figureground.report.comparison_wording import headline
@@ -93,19 +94,23 @@ class Comparison:
     def save(self, out: str | os.PathLike[str] | None = None) -> Path:
         """Write `report.html`, `comparison.json` and each model's audit, and return the folder."""
         job = audit_job(result.settings for result in self)
-        folder = choose_folder(out, job, default="figureground-audit")
-        claim_folder(folder, job)
-        self.write_into(folder)
+        with claimed(out, job, "figureground-audit", wait=True) as folder:
+            self.write_into(folder)
         return folder
 
-    def write_into(self, claimed: Path, page: str | None = None) -> None:
-        """`page` stands in for the ordinary `report.html`."""
+    def write_into(
+        self, folder: Path, page: str | None = None, more: Mapping[Path, str] | None = None
+    ) -> None:
+        """`page` stands in for the ordinary `report.html`, and `more` files are written last."""
         for entrant, result in zip(self.summary.models, self, strict=True):
-            (claimed / entrant.folder).mkdir(exist_ok=True)
-            result.write_into(claimed / entrant.folder)
-        write_atomically(claimed / "report.html", page or self.html())
-        write_atomically(claimed / "comparison.json", self.summary.model_dump_json(indent=1) + "\n")
-        self.report = claimed / "report.html"
+            (folder / entrant.folder).mkdir(exist_ok=True)
+            result.write_into(folder / entrant.folder)
+        files = {
+            folder / "report.html": page or self.html(),
+            folder / "comparison.json": self.summary.model_dump_json(indent=1) + "\n",
+        }
+        write_together({**files, **(more or {})})
+        self.report = folder / "report.html"
 
     def __repr__(self) -> str:
         return f"<Comparison of {', '.join(self.names)}: {headline(self.summary)}.>"

@@ -6,7 +6,7 @@ from typing import Any
 
 import torch
 
-from figureground.core.files import choose_folder, claim_folder
+from figureground.core.folders import claimed
 from figureground.core.progress import note
 from figureground.core.version import VERSION
 from figureground.recipes import RecipeSettings, as_data, build_recipe
@@ -29,18 +29,21 @@ def demo(
 ) -> Comparison:
     """Draw objects that mostly appear in one scene each, train on them twice, and compare."""
     steps = STEPS if steps is None else steps
+    options: dict[str, Any] = {"seed": seed, "steps": steps, "device": device}
     job = repr(("demo", VERSION, seed, steps))
-    folder = choose_folder(out, job, default="figureground-demo")
-    note("Drawing ten kinds of object. Each kind is nearly always in a scene of its own.")
-    benchmark = build_recipe("scene-object", DRAWINGS)
-    claim_folder(folder, job)
-    splits = {name: benchmark.splits[name] for name in ("train", "val")}
-    runs = []
-    for method, how in METHODS.items():
-        note(f"Training a small network {how}.")
-        options: dict[str, Any] = {"method": method, "seed": seed, "steps": steps, "device": device}
-        runs.append(train(replace(benchmark, splits=splits), out=folder / method, **options))
-    note("Auditing both on objects and scenes that they have not seen.")
-    result = audit(runs, take_split(as_data(benchmark), "test"), seed=seed, device=device)
-    result.write_into(folder)
+    with claimed(out, job, default="figureground-demo") as folder:
+        note("Drawing ten kinds of object. Each kind is nearly always in a scene of its own.")
+        benchmark = build_recipe("scene-object", DRAWINGS)
+        splits = {name: benchmark.splits[name] for name in ("train", "val")}
+        runs = []
+        for method, how in METHODS.items():
+            note(f"Training a small network {how}.")
+            runs.append(
+                train(
+                    replace(benchmark, splits=splits), method=method, out=folder / method, **options
+                )
+            )
+        note("Auditing both on objects and scenes that they have not seen.")
+        result = audit(runs, take_split(as_data(benchmark), "test"), seed=seed, device=device)
+        result.write_into(folder)
     return result

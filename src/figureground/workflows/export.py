@@ -9,7 +9,7 @@ from typing import Any
 from torch import nn
 
 from figureground.core.errors import InputError
-from figureground.core.files import write_atomically
+from figureground.core.files import locked, write_atomically
 from figureground.core.progress import note
 from figureground.models.classifier import Channels
 from figureground.models.export import Format, format_of, serialise
@@ -56,10 +56,11 @@ def export(
     description = Description.of(classifier)
     _check_free(path, form, description)
     content, gap = serialise(classifier, form, description)
-    _check_free(path, form, description)  # Tracing takes long enough for a file to appear.
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
-        write_atomically(path, content)
+        with locked(path.with_name(".figureground-export")):
+            _check_free(path, form, description)  # Tracing takes long enough for a file to appear.
+            write_atomically(path, content)
     except OSError as error:
         raise InputError(f"Cannot write {path}: {error.strerror}. Give another --out.") from error
     for assumption in classifier.notes:

@@ -3,7 +3,6 @@
 import os
 import re
 from collections.abc import Mapping, Sequence
-from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +10,7 @@ import torch
 
 from figureground.core.devices import choose_device
 from figureground.core.errors import InputError
-from figureground.core.files import choose_folder, claim_folder
+from figureground.core.folders import choose_folder, claimed
 from figureground.core.progress import note
 from figureground.core.version import VERSION
 from figureground.data.backgrounds import read_backgrounds
@@ -33,8 +32,8 @@ from figureground.training.settings import checked
 from figureground.workflows.audit import AnyPath, audit
 from figureground.workflows.fix_assessment import assess, overlaps
 from figureground.workflows.fix_data import Parts, divide, gather, masks_for
-from figureground.workflows.fix_result import FixResult
-from figureground.workflows.fix_resume import UNFINISHED, resumable
+from figureground.workflows.fix_result import REPORTS, FixResult
+from figureground.workflows.fix_resume import resumable
 from figureground.workflows.load_data import AUTO, is_recipe, open_data
 from figureground.workflows.load_model import load_model
 from figureground.workflows.stage import Stage
@@ -128,15 +127,15 @@ def fix(
     colour = options.ignore if material.retones else ()
     job = repr(("fix", source, levels, read, outputs, shown, options, parts.test.name, *colour))
     name = "-".join(re.findall(r"\w+", original.name))[-100:]
-    folder = choose_folder(out, job, default=f"runs/{name}-fixed")
+    default = f"runs/{name}-fixed"
+    choose_folder(out, job, default)  # refuse before the test images are prepared
     tested = masks_for(parts.test, options, place, AUTO in (masks, test_masks))
     scene = Stage(tested, scenery, usual).set_for(original.preprocess, place)
     editor = Editor(scene.frames, scene.donors, place)
     if "background" not in options.ignore and scene.checks.sound.mean() < 0.5:
         editor = WholeFrames.of(editor, seed)
 
-    with resumable(folder, job) if finetune else nullcontext():
-        progress = folder / UNFINISHED
+    with claimed(out, job, default) as folder, resumable(folder) as progress:
         done = repair(
             original, read, outputs, material, whole.classes, options, batch_size, progress
         )
@@ -154,8 +153,7 @@ def fix(
             results=done.results,
             notes=[*original.notes, *done.notes, *notes],
         )
-        claim_folder(folder, job)
-        write_run(folder, record, tensors_of(done.network), done.log)
+        write_run(folder, record, tensors_of(done.network), done.log, REPORTS)
         note(f"Saved the repaired model in {str(folder)!r}. Auditing it beside the original.")
 
         name = folder.resolve().name

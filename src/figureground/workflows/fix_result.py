@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from figureground.core.files import write_atomically
 from figureground.models.classifier import Classifier
 from figureground.repair.result import Fix
 from figureground.report.fix_page import fix_page
@@ -12,6 +11,8 @@ from figureground.report.gallery import Case
 from figureground.report.page import in_a_frame
 from figureground.workflows.audit_result import AuditResult
 from figureground.workflows.comparison import Comparison
+
+REPORTS = "fix.json", "comparison.json", "report.html"
 
 
 @dataclass(frozen=True, repr=False)
@@ -41,8 +42,8 @@ class FixResult:
         return fix_page(self.summary, found.summary, list(found), found.disagreements, self.views)
 
     def write_report(self) -> None:
-        self.comparison.write_into(self.folder, self.html())
-        write_atomically(self.folder / "fix.json", self.summary.model_dump_json(indent=1) + "\n")
+        summary = {self.folder / "fix.json": self.summary.model_dump_json(indent=1) + "\n"}
+        self.comparison.write_into(self.folder, self.html(), summary)
 
     def __fspath__(self) -> str:
         return str(self.folder)

@@ -2,35 +2,23 @@
 
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 
-from filelock import FileLock, Timeout
-
-from figureground.core.errors import InputError
-from figureground.core.files import STAMP, claim_folder
+from figureground.training.checkpoint import CHECKPOINT
+from figureground.training.history import TrainingFailed
 
 UNFINISHED = "unfinished"
 
 
 @contextmanager
-def resumable(folder: Path, job: str) -> Iterator[None]:
-    """Holds the subfolder UNFINISHED, which outlasts a kill or a crash and nothing else."""
-    existed, progress = folder.exists(), folder / UNFINISHED
-    claim_folder(folder, job)
-    progress.mkdir(exist_ok=True)
+def resumable(folder: Path) -> Iterator[Path]:
+    """A place in `folder` for checkpoints, which stays only while they are of use."""
+    progress = folder / UNFINISHED
     try:
-        with FileLock(progress / ".lock", timeout=0):
-            yield
-    except Timeout as error:
-        raise InputError(f"Another process is fine-tuning in {folder}. Wait for it.") from error
-    except InputError:
-        # The remedy makes it another job, which must find the folder free.
-        shutil.rmtree(progress)
-        if [path.name for path in folder.iterdir()] == [STAMP]:
-            (folder / STAMP).unlink()
-            if not existed:
-                with suppress(OSError):
-                    folder.rmdir()
+        yield progress
+    except BaseException as error:
+        if isinstance(error, TrainingFailed) or not (progress / CHECKPOINT).exists():
+            shutil.rmtree(progress, ignore_errors=True)
         raise
-    shutil.rmtree(progress)
+    shutil.rmtree(progress, ignore_errors=True)

@@ -12,7 +12,8 @@ from typing import Any
 import torch
 from PIL import Image
 
-from figureground.core.files import choose_folder, claim_folder, write_atomically
+from figureground.core.files import write_atomically
+from figureground.core.folders import claimed, filling
 from figureground.core.progress import note, progress
 from figureground.core.seeds import random_stream
 from figureground.core.tables import write_table
@@ -24,6 +25,7 @@ from figureground.recipes.examples import recipe_splits, split_examples, split_r
 from figureground.report.contact_sheet import contact_sheet
 from figureground.workflows.load_data import refuse_automatic_masks
 
+TABLE = "metadata.csv"
 PIXELS_AT_ONCE = 1 << 20
 MAX_WRITERS = 8
 SHEET_CLASSES = 16
@@ -73,7 +75,9 @@ def _write_pictures(benchmark: Benchmark, folder: Path) -> list[dict[str, str]]:
         for column, picture in {"path": example.image, **masks}.items():
             file = folder / row[column]
             file.parent.mkdir(parents=True, exist_ok=True)
-            picture.save(file, compress_level=1)
+            png = io.BytesIO()
+            picture.save(png, "PNG", compress_level=1)
+            write_atomically(file, png.getvalue(), sync=False)
 
     splits, table = recipe_splits(benchmark), []
     with (
@@ -139,12 +143,9 @@ def make(recipe: str, out: str | os.PathLike[str] | None = None, **settings: Any
     if benchmark.skipped:
         note(f"Skipped {len(benchmark.skipped)} of the raw images; recipe.json lists them.")
     job = f"make {recipe} {benchmark.digest} {benchmark.classes} {benchmark.usual_backgrounds}"
-    folder = choose_folder(out, job, default=f"{recipe}-data")
-    claim_folder(folder, job)
-    # The table marks a finished benchmark, so it is the first to go and the last to come.
-    (folder / "metadata.csv").unlink(missing_ok=True)
-    table = _write_pictures(benchmark, folder)
-    write_atomically(folder / "contact_sheet.png", _sample_sheet(benchmark))
-    write_atomically(folder / "recipe.json", _description(benchmark))
-    write_atomically(folder / "metadata.csv", write_table(table))
+    with claimed(out, job, default=f"{recipe}-data") as folder, filling(folder, TABLE):
+        table = _write_pictures(benchmark, folder)
+        write_atomically(folder / "contact_sheet.png", _sample_sheet(benchmark))
+        write_atomically(folder / "recipe.json", _description(benchmark))
+        write_atomically(folder / TABLE, write_table(table))
     return folder

@@ -12,7 +12,8 @@ import torch
 
 from figureground.core.devices import choose_device
 from figureground.core.errors import InputError, some_of
-from figureground.core.files import choose_folder, claim_folder, write_atomically
+from figureground.core.files import write_together
+from figureground.core.folders import choose_folder, claimed, filling
 from figureground.core.progress import progress
 from figureground.core.tables import write_table
 from figureground.data.example import Data, Record, Skipped, UnreadableExample
@@ -28,6 +29,7 @@ from figureground.workflows.load_data import AUTO, is_recipe, open_data, take_sp
 AnyPath = str | os.PathLike[str]
 METHODS = ("outline", "best-proposal")
 TABLE, SHEET = "quality.csv", "contact-sheet.jpg"
+DEFAULT_FOLDER = "figureground-masks"
 MOST_POINTS = 64
 
 
@@ -88,21 +90,20 @@ def masks(
             f"best-proposal needs true masks, and {whole.name} has none. Give --masks."
         )
     job = repr(("masks", whole.name, method, masks not in (None, AUTO)))
-    folder = choose_folder(out, job, default="figureground-masks")
+    folder = choose_folder(out, job, DEFAULT_FOLDER)
     for given in data, masks:
         if isinstance(given, str | os.PathLike) and not is_recipe(given) and given != AUTO:
             _keep_outside(folder, Path(given).expanduser())
 
     masked = make_masks(chosen, maker)
-    claim_folder(folder, job)
     ranked = sorted(scores_of(masked), key=lambda pair: pair[1].quality)
     paths = mask_paths(whole)
-    rows, skipped, notes = _write_masks(masked, ranked, folder, paths)
-    rows += [{"file": each.file, "note": f"skipped: {each.why}"} for each in skipped]
-    write_atomically(folder / TABLE, write_table(rows))
     sheet = io.BytesIO()
     mask_sheet(masked, ranked).save(sheet, "JPEG", quality=90)
-    write_atomically(folder / SHEET, sheet.getvalue())
+    with claimed(out, job, DEFAULT_FOLDER, wait=True) as folder, filling(folder, TABLE):
+        rows, skipped, notes = _write_masks(masked, ranked, folder, paths)
+        rows += [{"file": each.file, "note": f"skipped: {each.why}"} for each in skipped]
+        write_together({folder / SHEET: sheet.getvalue(), folder / TABLE: write_table(rows)})
 
     notes += _not_found_again(whole, folder, paths)
     guided = [score.quality for _, score in ranked if score.guided]

@@ -8,11 +8,10 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from filelock import FileLock, Timeout
-
 from figureground.core.devices import choose_device
 from figureground.core.errors import InputError
-from figureground.core.files import choose_folder, claim_folder, write_atomically
+from figureground.core.files import write_atomically
+from figureground.core.folders import choose_folder, claimed
 from figureground.core.progress import note, progress
 from figureground.methods import Method
 from figureground.recipes.settings import flag
@@ -29,7 +28,7 @@ from figureground.workflows.study_result import StudyPlan, StudyResult, job_name
 __all__ = ["StudyPlan", "StudyResult", "load_study", "study"]
 
 Location = str | os.PathLike[str]
-JOBS, LOCK, DETAILS = "jobs", ".lock", "failure.txt"
+JOBS, DETAILS = "jobs", "failure.txt"
 OWN_FLAGS = ("data", "objects", "scenes", "shapes", "masks", "model", "size", "steps", "batch_size")
 
 
@@ -87,11 +86,7 @@ def study(
             count = len(worker_devices(left, "cpu" if ray else device, workers, threads))
             return StudyPlan([each.row for each in planned], estimate(left, jobs, threads), count)
 
-        claim_folder(folder, stamp)
-        try:
-            stack.enter_context(FileLock(folder / LOCK, timeout=0))
-        except Timeout as error:
-            raise InputError(f"Another process is running {folder}. Wait for it.") from error
+        stack.enter_context(claimed(folder, stamp))
         left = _unfinished(tasks, jobs)
         if cluster:
             ending = run_on_ray(cluster, left, jobs, device, gpus, threads)

@@ -10,7 +10,7 @@ import torch
 
 from figureground.core.devices import choose_device
 from figureground.core.errors import InputError
-from figureground.core.files import STAMP, choose_folder
+from figureground.core.folders import STAMP, choose_folder
 from figureground.core.progress import note
 from figureground.data.batches import Benchmark
 from figureground.data.preprocess import Preprocess
