@@ -30,6 +30,7 @@ BENCHMARKS = {
     "corruptions": "corruptions.py",
     "diagvib": "diagvib.py",
     "layers": "layer_metrics.py",
+    "geometry": "geometry_memory.py",
     "coco": "coco.py",
     "masks": "mask_speed.py",
     "many-photos": "scale.py many-photos",

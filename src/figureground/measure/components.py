@@ -33,19 +33,27 @@ class FeatureTable:
         """The leading principal-component scores; narrower features are only centred."""
         if self.width <= components:
             return self.centred(0, len(self)).double()
-        gram = torch.empty(len(self), len(self), dtype=torch.float64)
-        step = max(1, BLOCK_VALUES // self.width)
-        for row in range(0, len(self), step):
-            block = self.centred(row, step)
+        from scipy.linalg import eigh
+
+        count, step = len(self), max(1, BLOCK_VALUES // self.width)
+        gram = np.zeros((count, count), np.float32)
+        for row in range(0, count, step):
+            block = self.centred(row, step).numpy()
             for column in range(0, row + 1, step):
-                other = block if column == row else self.centred(column, step)
-                gram[row : row + step, column : column + step] = block @ other.T
-        variances, axes = spectrum(gram)
-        return axes[:, :components] * variances[:components].sqrt()
+                # NumPy halves the work where a matrix meets its own transpose.
+                other = block if column == row else self.centred(column, step).numpy()
+                np.matmul(block, other.T, out=gram[row : row + step, column : column + step])
+        leading = max(0, count - components), count - 1
+        found = eigh(gram, subset_by_index=leading, check_finite=False)
+        variances, axes = _above_noise(*(torch.from_numpy(part).double() for part in found))
+        return axes * variances.sqrt()
 
 
 def spectrum(gram: Tensor) -> tuple[Tensor, Tensor]:
-    """Falling eigenvalues above rounding noise, and their vectors, from the lower triangle."""
-    values, vectors = torch.linalg.eigh(gram.double())
+    """Falling eigenvalues above rounding noise, and their vectors."""
+    return _above_noise(*torch.linalg.eigh(gram.double()))
+
+
+def _above_noise(values: Tensor, vectors: Tensor) -> tuple[Tensor, Tensor]:
     real = values > 1e-6 * values[-1].clamp_min(0)
     return values[real].flip(0), vectors[:, real].flip(1)

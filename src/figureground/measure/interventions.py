@@ -106,7 +106,7 @@ def rotate(seen: Representation, seed: int) -> dict[str, dict[str, Change]]:
     for name, test in seen.tests.items():
         versions = test.features, move_centres(test.features, test.labels, rotation)
         for form, folds in _both_folds(test, seed, ROTATION_FOLDS):
-            changes[form][name] = Change(*(folds and folds.accuracy(z) for z in versions))
+            changes[form][name] = Change(*(folds.accuracy(z) if folds else None for z in versions))
         versions = test.features, test.features @ rotation.T
         changes["label_free"][name] = Change(
             *(seen.head(z, test.labels) if seen.head else None for z in versions)

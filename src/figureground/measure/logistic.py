@@ -1,8 +1,7 @@
 """Many multinomial logistic regressions on one feature matrix, solved together.
 
-Each minimises ½ Σ_j penalty_j ‖W_j‖² + Σ_i weight_i CE_i with a free intercept. A penalty of 1 / C
-gives scikit-learn's optimum for three classes or more, and so it does for two, where scikit-learn's
-single weight vector is the difference of ours, at 2 / C.
+Each minimises ½ Σ_j penalty_j ‖W_j‖² + Σ_i weight_i CE_i with a free intercept. That is
+scikit-learn's optimum at a penalty of 1 / C; or, for two classes, whose weights it merges, at 2 / C.
 """
 
 from dataclasses import dataclass
@@ -88,8 +87,7 @@ class _Problems:
     def improve(self, weights: Tensor, inverses: Tensor) -> tuple[Tensor, Tensor, int]:
         """The weights after a damped Newton step, which problems it solves, and its effort."""
         scores = weights @ self.inputs.T
-        beliefs = scores.softmax(1)
-        beliefs = F.threshold_(beliefs, 1e-12, 0.0)  # subnormal numbers are very slow
+        beliefs = F.threshold(scores.softmax(1), 1e-12, 0.0)  # subnormal numbers are very slow
         gradient = (beliefs - self.targets).mul_(self.counted) @ self.inputs
         gradient += self.penalties * weights
         step, effort = self._newton_step(beliefs, gradient, inverses)

@@ -58,8 +58,8 @@ def measure(trained: Trained) -> Measured:
     measured = Measured()
     for tap, (layer, found) in enumerate(zip(viewer.layers, isolated, strict=True), 1):
         measured |= {
-            f"probe_{tap}": found and found.probe(),
-            f"rsa_{tap}": found and found.rsa(),
+            f"probe_{tap}": found.probe() if found else None,
+            f"rsa_{tap}": found.rsa() if found else None,
             f"geometric_{tap}": swaps.geometry[layer].factorization(),
             f"fbps_{tap}": swaps.by_layer[layer].score(),
         }
