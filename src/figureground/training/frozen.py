@@ -39,8 +39,8 @@ class _PartJob(Job):
 def _fit_part(
     job: Job, build: Callable[[], nn.Module], splits: dict[str, Any], folder: Path
 ) -> Outcome:
-    benchmark = replace(job.benchmark, splits=splits)
-    return fit(_PartJob(**vars(job) | {"benchmark": benchmark}, part=Part(build)), folder)
+    on_features = replace(job, benchmark=replace(job.benchmark, splits=splits))
+    return fit(_PartJob(**vars(on_features), part=Part(build)), folder)
 
 
 def fit_frozen(job: Job, folder: Path) -> Outcome:
