@@ -51,7 +51,7 @@ class EthPlaces:
         return Path(folder)
 
 
-def _objects(data, split, classes, numbers):
+def read_objects(data, split, classes, numbers):
     images, masks, labels, margin = [], [], [], (SIZE - OBJECT_SIZE) // 2
     for label, name in enumerate(classes):
         files = sorted((data / "eth80" / split / name).glob("*.jpg"))
@@ -66,7 +66,7 @@ def _objects(data, split, classes, numbers):
     return np.stack(images), np.stack(masks), np.array(labels)
 
 
-def _scenes(data, count, numbers):
+def read_scenes(data, count, numbers):
     def read(file):
         return np.asarray(Image.open(file).convert("RGB").resize((SIZE, SIZE), Image.BILINEAR))
 
@@ -76,7 +76,7 @@ def _scenes(data, count, numbers):
     )
 
 
-def _compose(objects, scenes, count, p_co, rng, corruptions=()):
+def compose(objects, scenes, count, p_co, rng, corruptions=()):
     rows = rng.permutation(np.resize(rng.permutation(len(objects[0])), count))
     images, masks, labels = (column[rows] for column in objects)
     kinds = None
@@ -100,15 +100,21 @@ def build(data, development=False):
     data, rng = Path(data), np.random.default_rng(0)
     classes = sorted(path.name for path in (data / "eth80/train").iterdir())
     if development:
-        seen = _objects(data, "train", classes, slice(4)), _scenes(data, 8, slice(180))
-        unseen = _objects(data, "train", classes, slice(4, 6)), _scenes(data, 8, slice(180, 240))
+        seen = read_objects(data, "train", classes, slice(4)), read_scenes(data, 8, slice(180))
+        unseen = (
+            read_objects(data, "train", classes, slice(4, 6)),
+            read_scenes(data, 8, slice(180, 240)),
+        )
     else:
-        seen = _objects(data, "train", classes, slice(6)), _scenes(data, 8, slice(240))
-        unseen = _objects(data, "test", classes, slice(2)), _scenes(data, 8, slice(240, 300))
+        seen = read_objects(data, "train", classes, slice(6)), read_scenes(data, 8, slice(240))
+        unseen = (
+            read_objects(data, "test", classes, slice(2)),
+            read_scenes(data, 8, slice(240, 300)),
+        )
     corruptions = get_corruption_names("validation" if development else "common")
     return EthPlaces(
         classes,
-        _compose(*seen, TRAINING_IMAGES, P_CO, rng),
-        _compose(*unseen, TEST_IMAGES, 0, rng),
-        _compose(*unseen, TEST_IMAGES, 1, rng, corruptions),
+        compose(*seen, TRAINING_IMAGES, P_CO, rng),
+        compose(*unseen, TEST_IMAGES, 0, rng),
+        compose(*unseen, TEST_IMAGES, 1, rng, corruptions),
     )

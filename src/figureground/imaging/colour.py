@@ -3,9 +3,8 @@
 import torch
 from torch import Tensor
 
-TONE_DRAWS = 4
+TONE_DRAWS = 3
 LIGHTNESS_REACH = 1.5  # in log-odds: an object's lightness is from 0.18 to 0.82
-INVERTED = 0.0
 
 
 def turn_hue(images: Tensor, degrees: Tensor) -> Tensor:
@@ -47,7 +46,7 @@ def retone(images: Tensor, masks: Tensor, draws: Tensor) -> Tensor:
     `draws` is N × TONE_DRAWS, uniform in [0, 1]. Where a mask is empty, the whole frame changes.
     Lightness moves along a curve that keeps black and white, so shading and outlines survive.
     """
-    level, flip, vividness, tint = draws.to(images).T[..., None, None, None]
+    level, vividness, tint = draws.to(images).T[..., None, None, None]
     brightest, darkest = _extremes(images)
     masks = masks + (masks.amax((2, 3), keepdim=True) == 0)
     lightness = (brightest + darkest) / 2
@@ -56,8 +55,7 @@ def retone(images: Tensor, masks: Tensor, draws: Tensor) -> Tensor:
 
     odds, weights = lightness.logit(1e-3), masks * room.square() + 1e-6
     usual = (odds * weights).sum((2, 3), keepdim=True) / weights.sum((2, 3), keepdim=True)
-    odds = torch.where(flip < INVERTED, usual - odds, odds - usual)
-    lightness = (odds + LIGHTNESS_REACH * (2 * level - 1)).sigmoid()
+    lightness = (odds - usual + LIGHTNESS_REACH * (2 * level - 1)).sigmoid()
     saturation = torch.lerp(saturation * vividness, torch.ones_like(tint), tint**4)
 
     half = saturation * (0.5 - (lightness - 0.5).abs())

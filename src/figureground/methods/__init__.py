@@ -12,6 +12,7 @@ from figureground.methods.factorsrc import (
     FactorSRCILLA,
     FactorSRCILLAR,
 )
+from figureground.methods.factorsrc_views import Factor0Views, FactorSRCViews
 from figureground.methods.fish import Fish
 from figureground.methods.fusion import Fusion
 from figureground.methods.groupdro import GroupDRO
@@ -38,6 +39,8 @@ METHODS: dict[str, type[Method]] = {
     "factorsrc-il": FactorSRCIL,
     "factorsrc-il-la": FactorSRCILLA,
     "factorsrc-il-lar": FactorSRCILLAR,
+    "factorsrc-views": FactorSRCViews,
+    "factor-0-views": Factor0Views,
     "labelembed": LabelEmbed,
     "tmn": TMN,
     "cge": CGE,
