@@ -73,14 +73,18 @@ class FeatureReader:
     ) -> dict[str, Tensor]:
         backbone = self.network.backbone.accelerated(sight, self.device, self.bf16)
         at_once = PIXELS_AT_ONCE.get(self.device.type, PIXELS_AT_ONCE["cuda"]) // backbone.size**2
-        split, parts = split.to(self.device), []
+        # Filled in place: small results kept among large activations would fragment the heap.
+        trial = backbone.trial(sight)
+        features = torch.empty(len(split), trial.shape[1], dtype=trial.dtype)
+        split, done = split.to(self.device), 0
         with progress(task, len(split)) as advance:
             for rows in torch.arange(len(split)).split(ROWS_A_DRAW):
                 images = _viewed(split, rows, sight, draw)
                 for batch in images.chunk(-(-len(rows) // max(1, at_once)), int(images.ndim == 5)):
-                    parts.append(backbone(batch, sight).cpu())
+                    part = backbone(batch, sight)
+                    features[done : done + len(part)] = part
+                    done += len(part)
                 advance(len(rows))
-        features = torch.cat(parts)
         if not features.isfinite().all():
             raise InputError(f"{backbone.name} gave NaN or infinite values. Try --precision fp32.")
         return {"features": features}
