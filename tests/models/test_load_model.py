@@ -331,3 +331,15 @@ def test_a_published_hugging_face_model_gives_its_pipelines_scores(animals, name
     assert [classifier.classes[output] for output in outputs] == [x["label"] for x in best]
     close(scores, torch.tensor([x["score"] for x in best]), 0.01)
     assert match_labels(["n02007558"], classifier).outputs == [[130]]
+
+
+def test_a_fine_tuned_timm_model_says_that_its_size_was_assumed(tmp_path):
+    def says(model, **options):
+        return any("--size" in note for note in load_model(model, **options).notes)
+
+    tuned, stock = (timm.create_model("test_resnet", num_classes=count) for count in (3, 1000))
+    torch.save(stock.state_dict(), weights := tmp_path / "best.pt")
+    assert says(tuned) and says("timm:test_resnet", weights=weights)
+    assert not says(stock) and not says(tuned, size=32)
+    assert not says(load_model("timm:test_resnet", weights=weights), size=32)
+    assert not says(timm.create_model("test_vit", num_classes=3))  # its weights fix its size

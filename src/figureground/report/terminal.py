@@ -38,7 +38,8 @@ def print_summary(audit: Audit) -> None:
     headline = f"{wording.HEADLINES[audit.verdict]} ({audit.verdict})"
     console.print(plain_text(headline, STYLES.get(audit.verdict, "bold red")))
     console.print(plain_text(audit.why), "", _figures(audit), "", sep="\n")
-    lines = [f"{audit.images:,} images in {len(audit.classes):,} classes."]
+    size = audit.settings["preprocess"]["size"]
+    lines = [f"{audit.images:,} images in {len(audit.classes):,} classes, shown at {size} px."]
     if audit.skipped:
         first = audit.skipped[0]
         lines.append(f"Skipped {len(audit.skipped):,}, such as {first.file}: {first.why}")

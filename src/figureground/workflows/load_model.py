@@ -14,6 +14,7 @@ from figureground.models.classifier import Channels, Classifier
 from figureground.models.names import read_class_names
 from figureground.models.sources.forms import open_model
 from figureground.models.sources.source import Source
+from figureground.models.sources.timm_models import TUNED_SIZE_NOTE
 from figureground.models.transforms import translate
 from figureground.workflows.context import Context, with_context
 
@@ -64,7 +65,8 @@ def load_model(
         classifier = _assemble(found, framing, names, mean, std)
     else:
         classifier = found.altered(framing, names, mean, std)
-    settled = {SIZE_NOTE: size is not None, NORMALISATION_NOTE: mean is not None or std is not None}
+    settled = dict.fromkeys([SIZE_NOTE, TUNED_SIZE_NOTE], size is not None)
+    settled[NORMALISATION_NOTE] = mean is not None or std is not None
     classifier.notes = [note for note in classifier.notes if not settled.get(note)]
     return classifier if context is None else with_context(classifier, context)
 

@@ -14,6 +14,10 @@ from figureground.models.names import imagenet_info
 from figureground.models.sources.source import DOWNLOAD_REMEDY, Source
 
 TIMM_DEFAULT_CROP = 0.875
+TUNED_SIZE_NOTE = (
+    "The input size is that of timm's pretraining. If the model was fine-tuned at another, "
+    "give --size and --crop."
+)
 
 
 def load_timm(name: str, weights: Path | None, size: int | None) -> Source:
@@ -32,7 +36,8 @@ def load_timm(name: str, weights: Path | None, size: int | None) -> Source:
         raise InputError(
             f"{display} has no classifier head. Name a fine-tuned variant, or give --weights."
         )
-    source = describe_timm(network.eval(), f"{display} ({weights.name})" if weights else display)
+    display = f"{display} ({weights.name})" if weights else display
+    source = describe_timm(network.eval(), display, own_weights=weights is not None)
     if weights is not None and len(source.classes or ()) == network.num_classes:
         source.notes.append(
             "The checkpoint's head has the pretrained size, so unless --classes was given, "
@@ -41,7 +46,7 @@ def load_timm(name: str, weights: Path | None, size: int | None) -> Source:
     return source
 
 
-def describe_timm(network: nn.Module, name: str) -> Source:
+def describe_timm(network: nn.Module, name: str, own_weights: bool = False) -> Source:
     config: Any = network.pretrained_cfg
     source = Source(network, name, mean=config.get("mean"), std=config.get("std"))
     # A transformer built for another size keeps the config of the original.
@@ -57,6 +62,9 @@ def describe_timm(network: nn.Module, name: str) -> Source:
     fit: Any = "both" if mode == "squash" else "shorter"
     source.preprocess = Preprocess(height, crop, fit, config.get("interpolation", "bicubic"))
     source.classes = _class_names(config)
+    new_head = getattr(network, "num_classes", None) != config.get("num_classes")
+    if (own_weights or new_head) and not fixed:
+        source.notes.append(TUNED_SIZE_NOTE)
     return source
 
 
