@@ -311,3 +311,28 @@ def test_numbers_are_not_taken_for_names_and_shared_groups_are_named(tmp_path):
     result = figureground.fix(biased(), training, test=test, out=tmp_path, **QUICK)
     assert result.after.classes == planted.CLASSES
     assert any("'video 0'" in warning for warning in result.summary.warnings)
+
+
+@pytest.mark.parametrize("names_reused", [False, True])
+def test_one_mask_folder_serves_the_test_images_unless_their_names_are_taken(
+    tmp_path, monkeypatch, capsys, names_reused
+):
+    def stop(*_):
+        raise TimeoutError
+
+    monkeypatch.setattr("figureground.workflows.automatic_masks.make_masks", stop)
+    planted.write_folders(planted.planted_data(64), tmp_path)
+    for file in sorted((tmp_path / "images").glob("*/*.png")):
+        if (number := int(file.stem)) >= 48:
+            moved = tmp_path / "val" / file.parent.name / f"{number - 48 * names_reused}.png"
+            moved.parent.mkdir(parents=True, exist_ok=True)
+            file.rename(moved)
+    options = QUICK | {"masks": tmp_path / "masks", "test": tmp_path / "val", "views": 64}
+    if names_reused:
+        with pytest.raises(TimeoutError):
+            figureground.fix(biased(), tmp_path / "images", out=tmp_path / "out", **options)
+        assert "--test-masks DIR" in capsys.readouterr().err
+    else:
+        result = figureground.fix(biased(), tmp_path / "images", out=tmp_path / "out", **options)
+        assert result.before.images == 16 and not result.before.edits.mask_faults
+        assert result.before.accuracy["background_only"].value == 1

@@ -22,12 +22,14 @@ def outliner(device: str | torch.device | None, batch_size: int | None = None) -
     return Outliner(place, has_bf16(place), batch_size)
 
 
-def with_masks(data: Data, device: str | torch.device | None = None) -> Data:
+def with_masks(
+    data: Data, device: str | torch.device | None = None, option: str = "--masks"
+) -> Data:
     """The data itself if it has masks; else with automatic ones, and a note that says so."""
     if data.has_masks:
         return data
     maker = outliner(device)
-    note(f"Making object masks for {data.name}, once: they are cached. --masks DIR gives your own.")
+    note(f"Making object masks for {data.name}, once: they are cached. {option} DIR gives yours.")
     masked = make_masks(data, maker)
     scores = [score for _, score in scores_of(masked)]
     doubtful, guided = sum(s.doubtful for s in scores), sum(s.guided for s in scores)

@@ -31,7 +31,7 @@ from figureground.report.fix_pictures import draw_views
 from figureground.training.settings import checked
 from figureground.workflows.audit import AnyPath, audit
 from figureground.workflows.fix_assessment import assess, overlaps
-from figureground.workflows.fix_data import Parts, divide, gather, masks_for
+from figureground.workflows.fix_data import Parts, divide, gather, masks_for, sharing_masks
 from figureground.workflows.fix_result import REPORTS, FixResult
 from figureground.workflows.fix_resume import resumable
 from figureground.workflows.load_data import AUTO, is_recipe, open_data
@@ -67,6 +67,7 @@ def fix(
     exclude: Sequence[str] = (),
     objects: AnyPath | None = None,
     scenes: AnyPath | None = None,
+    shapes: AnyPath | None = None,
     seed: int = 0,
     device: str | torch.device | None = None,
     batch_size: int | None = None,
@@ -91,7 +92,7 @@ def fix(
         raise InputError("--test-masks belongs to --test DATA. Give both, or neither.")
     framing: dict[str, Any] = {"size": size, "crop": crop, "mean": mean, "std": std}
     original = load_model(model, weights=weights, classes=classes, preprocess=preprocess, **framing)
-    recipe = {"objects": objects, "scenes": scenes}
+    recipe = {"objects": objects, "scenes": scenes, "shapes": shapes}
 
     def opened(source: Any, masks: AnyPath | None, **settings: Any) -> Data:
         if is_recipe(source):
@@ -103,6 +104,8 @@ def fix(
     if test is not None:
         apart = opened(test, test_masks or (AUTO if masks == AUTO else None))
         apart = open_data(apart, exclude=[name for name in exclude if name in apart.classes])
+        if masks is not None and masks != AUTO and test_masks is None:
+            apart = sharing_masks(apart, whole, Path(masks).expanduser())
     if not is_recipe(data):
         whole = without_leaks(whole, original.preprocess)
     parts = divide(whole, apart, seed)
@@ -129,7 +132,8 @@ def fix(
     name = "-".join(re.findall(r"\w+", original.name))[-100:]
     default = f"runs/{name}-fixed"
     choose_folder(out, job, default)  # refuse before the test images are prepared
-    tested = masks_for(parts.test, options, place, AUTO in (masks, test_masks))
+    option = "--masks" if test is None else "--test-masks"
+    tested = masks_for(parts.test, options, place, AUTO in (masks, test_masks), option)
     scene = Stage(tested, scenery, usual).set_for(original.preprocess, place)
     editor = Editor(scene.frames, scene.donors, place)
     if "background" not in options.ignore and scene.checks.sound.mean() < 0.5:

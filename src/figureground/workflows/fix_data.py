@@ -1,6 +1,7 @@
 """Which images a repair learns from, and which it is judged on."""
 
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 import numpy as np
 import torch
@@ -9,6 +10,7 @@ from figureground.core.cache import Cache
 from figureground.core.errors import InputError
 from figureground.data.duplicates import pixel_digests
 from figureground.data.example import Data, usual_backgrounds
+from figureground.data.files import Files, match_masks
 from figureground.data.frames import Frames, frame_data
 from figureground.data.preprocess import Preprocess
 from figureground.data.splitting import hold_out
@@ -66,10 +68,28 @@ def divide(data: Data, test: Data | None, seed: int) -> Parts:
     return Parts(data.keeping(r for r in records if r.split in ("train", "val")), test)
 
 
-def masks_for(data: Data, options: Options, device: torch.device, asked: bool) -> Data:
+def sharing_masks(test: Data, training: Data, folder: Path) -> Data:
+    """The test images with masks from the training images' folder, if it clearly serves both.
+
+    Splits often reuse file names, and a mask that a training image claims is that image's.
+    """
+    if test.has_masks or not (isinstance(test.read, Files) and isinstance(training.read, Files)):
+        return test
+    try:
+        found = match_masks([record.name for record in test.records], folder)
+    except InputError:
+        return test
+    if len(found) < len(test) or set(found.values()) & set(training.read.masks.values()):
+        return test
+    return replace(test, read=Files(test.read.images, found), has_masks=True)
+
+
+def masks_for(
+    data: Data, options: Options, device: torch.device, asked: bool, option: str = "--masks"
+) -> Data:
     """Colour alone needs none, so unless they are `asked` for, missing masks stay missing."""
     if asked or "background" in options.ignore:
-        return with_masks(data, device)
+        return with_masks(data, device, option)
     return replace(data, has_masks=True)
 
 
