@@ -12,6 +12,7 @@ import figureground
 from figureground import InputError
 from figureground.data.example import UnreadableExample
 from figureground.measure.conditions import CONDITIONS
+from figureground.report.wording import next_steps
 
 
 def audit(model, data=None, **options):
@@ -304,3 +305,20 @@ def test_masks_for_an_even_sample_are_enough():
 def test_training_rows_are_left_out_whatever_the_other_split_is_called():
     data = planted_data(40, record=lambda index: {"split": "train" if index < 24 else "holdout"})
     assert audit(planted.object_reader(), data).images == 16
+
+
+def test_a_gate_that_fails_only_for_want_of_images_says_so():
+    def gates(model):
+        limits = {"max_background_reliance": 0.05, "min_accuracy": {"background_invariance": 0.95}}
+        result = figureground.audit(model, planted.planted_data(16), size=planted.SIZE, **limits)
+        return [(gate.passed, "more images" in gate.why) for gate in result.gates]
+
+    assert gates(planted.object_reader()) == [(False, True)] * 2
+    assert gates(planted.background_reader()) == [(False, False)] * 2
+
+
+def test_a_model_with_a_dial_is_not_told_to_repair_itself_again():
+    result = audit(planted.background_reader())
+    assert "figureground fix" in next_steps(result)[-1]
+    result.settings["context"] = 0.3
+    assert "--context 0" in next_steps(result)[-1]

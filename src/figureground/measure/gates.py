@@ -8,6 +8,8 @@ from figureground.measure.conditions import CONDITIONS
 from figureground.measure.result import Audit, Gate
 from figureground.measure.verdict import BACKGROUND_MARK, FLIPS_MARK, UNSOUND
 
+TOO_FEW = ". The estimate itself, {:.3f}, would pass: more images would narrow the interval"
+
 
 @dataclass(frozen=True)
 class Limits:
@@ -46,7 +48,10 @@ def _accuracy(result: Audit, condition: str, limit: float) -> tuple[bool, str]:
         return False, "it could not be measured"
     if missed := result.neglected.get(condition):
         return False, f"it could not be measured on {some_of(missed)}"
-    return accuracy.low >= limit, f"it may be as low as {accuracy.low:.3f}"
+    why = f"it may be as low as {accuracy.low:.3f}"
+    if accuracy.low < limit < accuracy.value:
+        why += TOO_FEW.format(accuracy.value)
+    return accuracy.low >= limit, why
 
 
 def _reliance(result: Audit, limit: float) -> tuple[bool, str]:
@@ -61,4 +66,7 @@ def _reliance(result: Audit, limit: float) -> tuple[bool, str]:
     allowed_flips = FLIPS_MARK * max(1, limit / BACKGROUND_MARK)
     if background.high <= limit and flips.low > allowed_flips:
         return False, f"at least {flips.low:.0%} of predictions change with the background"
-    return background.high <= limit, f"it may be as high as {background.high:.3f}"
+    why = f"it may be as high as {background.high:.3f}"
+    if background.value < limit < background.high and flips.low <= allowed_flips:
+        why += TOO_FEW.format(background.value)
+    return background.high <= limit, why

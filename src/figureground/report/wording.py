@@ -83,6 +83,8 @@ def reliant_classes(audit: Audit) -> list[str]:
 
 def next_steps(audit: Audit) -> list[str]:
     steps = list(_ADVICE[audit.cause])
+    if audit.cause == "relies" and (dial := audit.settings.get("context")):
+        steps[-1] = f"Its dial is at {dial:g}, so it uses the scene on purpose. Try --context 0."
     if reliant := reliant_classes(audit):
         worst = some_of(reliant, 3)
         if audit.cause == "relies":
