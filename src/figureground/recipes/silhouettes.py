@@ -4,7 +4,7 @@ import gzip
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cache
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -138,6 +138,11 @@ def _read_idx(file: Path) -> np.ndarray:
     return np.frombuffer(content, np.uint8, offset=4 + 4 * len(shape)).reshape(shape)
 
 
+@lru_cache(maxsize=1)  # a study builds hundreds of data sets from one bank
+def _normalised_digits(pixels: bytes, shape: tuple[int, ...]) -> np.ndarray:
+    return _all_normalised(np.frombuffer(pixels, np.uint8).reshape(shape))
+
+
 def _read_mnist(files: dict[tuple[str, str], Path]) -> Bank:
     sets = [name for name in ("train", "t10k") if (name, "images") in files]
     images, labels = (
@@ -147,7 +152,8 @@ def _read_mnist(files: dict[tuple[str, str], Path]) -> Bank:
     if len(sets) == 2:
         parts = [np.where(parts[0] == "train", "train", "val"), np.full(len(labels[1]), "test")]
     digits, numbers = np.unique(np.concatenate(labels), return_inverse=True)
-    masks = _all_normalised(np.concatenate(images))
+    greys = np.concatenate(images)
+    masks = _normalised_digits(greys.tobytes(), greys.shape)
     return Bank("MNIST", list(map(str, digits)), masks, numbers, np.concatenate(parts))
 
 
