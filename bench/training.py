@@ -45,9 +45,8 @@ class Steps(NamedTuple):
         return float(torch.cosine_similarity(*map(torch.tensor, (self.change, other.change)), 0))
 
     def agrees_with(self, other):
-        """At the initial weights a gradient is mostly noise, and bf16's rounding turns it."""
         losses = torch.allclose(torch.tensor(self.losses), torch.tensor(other.losses), rtol=0.02)
-        return losses and self.cosine(other) > 0.85
+        return losses and self.cosine(other) > 0.98
 
 
 def planned(objective, device, **settings):
