@@ -111,7 +111,8 @@ def test_where_colour_is_the_true_cue_the_original_is_kept(tmp_path):
 
     def read(record):
         truth, colour = planted.outline(2), planted.OBJECT_COLOURS[record.label]
-        pixels = np.where(truth[..., None], colour, 90).astype(np.uint8)
+        ground = np.random.default_rng(int(record.name)).integers(82, 99, (*truth.shape, 3))
+        pixels = np.where(truth[..., None], colour, ground).astype(np.uint8)
         return replace(discs.read(record), image=Image.fromarray(pixels), mask=truth)
 
     result = figureground.fix(colour_reader(), replace(discs, read=read), out=tmp_path, **QUICK)

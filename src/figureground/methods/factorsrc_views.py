@@ -8,7 +8,6 @@ from figureground.methods.factorsrc import Factor0, FactorSettings, FactorSRC, W
 from figureground.methods.pairs import PairSettings
 from figureground.models.networks.backbone import Sight
 
-
 QUICK = {"input_size": 112, "steps": 400, "lr": 1e-3, "validations": 4}
 
 
