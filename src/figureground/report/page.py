@@ -4,6 +4,7 @@ import html
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cache
 from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
@@ -41,7 +42,9 @@ def _pull_grid(pulls: list[Pull]) -> PullGrid:
     return PullGrid(backgrounds, list(ranked)[:PULL_GRID], cells)
 
 
-def render(template: str, **values: Any) -> str:
+@cache
+def _environment() -> Environment:
+    """It keeps the templates that it has compiled."""
     environment = Environment(
         loader=PackageLoader("figureground.report"),
         autoescape=True,
@@ -57,7 +60,11 @@ def render(template: str, **values: Any) -> str:
         "short": wording.short_name,
         "thousands": "{:,}".format,
     }
-    return environment.get_template(template).render(values)
+    return environment
+
+
+def render(template: str, **values: Any) -> str:
+    return _environment().get_template(template).render(values)
 
 
 def audit_page(audit: Audit, gallery: Gallery) -> str:
