@@ -74,7 +74,7 @@ def choose_folder(out: Location | None, job: str, default: str) -> Path:
         names = (default if n == 1 else f"{default}-{n}" for n in itertools.count(1))
         folder = next(Path(name) for name in names if is_free(Path(name), job))
     elif not is_free(folder := Path(out).expanduser(), job):
-        if folder.is_dir() and _is_bare(folder):
+        if (folder / STAMP).exists() and _in_use(folder):
             raise _busy(folder)
         raise InputError(
             f"{folder} already exists and holds other contents, which are never overwritten. "
