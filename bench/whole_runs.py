@@ -58,8 +58,8 @@ def time_to_accuracy(options):
     stored = json.loads(STORED.read_text())
     goal = stored["accuracy"]["1000"]
     ours, record, _ = train(options, "--set", "select=last")
-    if record["data"]["hash"] != stored["hash"]:
-        raise SystemExit(f"{STORED.name} is of other data. Make it again with bench/curve.py.")
+    same_data = record["data"]["hash"] == stored["hash"]
+    warning = "" if same_data else f"; {STORED.name} is of other data, so run bench/curve.py"
     reached = record["results"]["accuracy"]["val"]
     yield Row(
         "time to WRN-16-2's validation accuracy at 1,000 steps",
@@ -69,8 +69,8 @@ def time_to_accuracy(options):
         20,
         ours.peak,
         f"`quick`, whole command: {reached:.1%} against a stored {goal:.1%}, which is from our "
-        "loop; the plain loop is extrapolated",
-        equal=reached >= goal,
+        f"loop; the plain loop is extrapolated{warning}",
+        equal=same_data and reached >= goal,
     )
 
 
