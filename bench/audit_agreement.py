@@ -19,7 +19,12 @@ from figureground.core.cache import key_of
 from figureground.measure.layer_metrics import in_turns
 from figureground.measure.result import Audit
 
-TARGETS = {"probe": 0.9, "rsa": 0.9, "geometric": 0.9}  # and for all else:
+TARGETS = {
+    "probe": 0.9,
+    "rsa": 0.9,
+    "geometric": 0.9,
+    "geometric, first layer": "none",
+}  # and for all else:
 TARGET = 0.95
 
 
@@ -37,7 +42,8 @@ def held_out(folder, count):
 def figures(audit):
     last = list(audit.factorization)[-1]
     accuracies = {name: found.value for name, found in audit.accuracy.items()}
-    return accuracies | {"fbps": audit.weighting[last]} | dict(audit.factorization[last])
+    early = {"geometric, first layer": next(iter(audit.factorization.values())).geometric}
+    return accuracies | {"fbps": audit.weighting[last]} | dict(audit.factorization[last]) | early
 
 
 def compared(run, data, options):
@@ -68,12 +74,12 @@ def main():
     by_model = [compared(run, data, options) for run in options.runs]
 
     seeds = " | ".join(f"Seed {seed}" for seed in range(options.seeds))
-    print(f"| Figure | Range under --exact | Target | {seeds} |")
-    print("|---" * (3 + options.seeds) + "|")
+    print(f"| Figure | Range under --exact | Default | Target | {seeds} |")
+    print("|---" * (4 + options.seeds) + "|")
     for name in by_model[0][0]:
         exact, *defaults = np.array([[each[name] for each in model] for model in by_model]).T
         ranks = " | ".join(f"{spearmanr(exact, default).statistic:.3f}" for default in defaults)
-        span = f"{exact.min():.3f} to {exact.max():.3f}"
+        span = " | ".join(f"{each.min():.3f} to {each.max():.3f}" for each in (exact, defaults[0]))
         print(f"| {name} | {span} | {TARGETS.get(name, TARGET)} | {ranks} |")
 
 

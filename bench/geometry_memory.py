@@ -1,8 +1,9 @@
 """Peak memory of a study's `layers` measure on WRN-16-2 at the paper's 1,000 backgrounds.
 
 One centre a background is all that is kept, so neither the objects on each background nor the
-number of swaps adds to the peak. By default both are cut down, to save time; `--whole` is the
-protocol as it stands. Memory does not depend on the weights, so the network is untrained.
+number of swaps adds to the peak, and the probe's images are read from disk in blocks. By default
+those three are cut down, to save time; `--whole` is the protocol as it stands. Memory does not
+depend on the weights, so the network is untrained.
 """
 
 import argparse
@@ -22,7 +23,7 @@ def measure_layers(device, whole):
 
     if not whole:
         layers.OBJECTS_PER_BACKGROUND = 2
-        layers.SIZES["paper"] = replace(layers.SIZES["paper"], tuples=100)
+        layers.SIZES["paper"] = replace(layers.SIZES["paper"], isolated=300, tuples=100)
     benchmark, device = build_recipe("scene-object"), torch.device(device)
     network = WideResNet(16, len(benchmark.classes)).eval()
     classifier = Classifier(

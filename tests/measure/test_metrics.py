@@ -7,6 +7,7 @@ from scipy.special import rel_entr, softmax
 from figureground.measure import components
 from figureground.measure.components import FeatureTable
 from figureground.measure.geometry import Geometry
+from figureground.measure.layer_metrics import _default_design
 from figureground.measure.probe import probe_accuracy
 from figureground.measure.rsa import rsa_correlation
 from figureground.measure.weighting import (
@@ -149,3 +150,12 @@ def test_weighting_reads_planted_weights(rng):
     weighting.add(3 * one + here, 3 * two + here, 3 * one + there)
     assert weighting.score() == pytest.approx(2 * (9 - 1), rel=0.03)
     assert weighting.object_share() == pytest.approx(0.9, abs=0.005)
+
+
+def test_small_data_gives_up_objects_before_backgrounds():
+    for images in range(16, 3000, 7):
+        anchors, objects, swaps = _default_design(images)
+        assert anchors * (objects + swaps) < 2 * images
+        assert 1 <= swaps <= objects / 2
+        assert anchors == 200 or objects == 3
+    assert _default_design(1600) == (200, 10, 5)

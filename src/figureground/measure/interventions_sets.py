@@ -128,7 +128,7 @@ def represent_edits(
     first = draw_plan(donors, labels, seed)
     chosen = chosen[(np.minimum(first.own_donors, first.uniform_donors) != NO_DONOR)[chosen]]
     under = draw_anchored_set(
-        editor, seed, sizes.anchors, sizes.partners, swapped=False, distinct=True, among=chosen
+        editor, seed, sizes.anchors, sizes.partners, swaps=0, distinct=True, among=chosen
     )
     if len(np.unique(labels[chosen])) < 2 or len(under) < 2:
         raise InputError(

@@ -23,7 +23,8 @@ OBJECTS_PER_BACKGROUND = 10
 SAMPLE, EXACT_SAMPLE = 500, 1000
 SAMPLED_CLASSES = 25
 ANCHORS, EXACT_ANCHORS, EXACT_SWAPS = 200, 1000, 5000
-IMAGES_PER_ANCHOR = 8  # keeps the default's anchored set below two passes over the data
+ANCHORED_PASSES = 15 / 8  # over the data, at most, for the default's anchored set
+FEWEST_PER_ANCHOR, MOST_PER_ANCHOR = 4, 15  # images; a third are swaps of the background
 
 
 def pool(features: Tensor) -> Tensor:
@@ -122,7 +123,7 @@ def draw_anchored_set(
     rows: int,
     objects: int,
     *,
-    swapped: bool,
+    swaps: int,
     distinct: bool,
     among: np.ndarray | None = None,
 ) -> AnchoredSet:
@@ -137,19 +138,29 @@ def draw_anchored_set(
     )
     possible = (places != NO_DONOR).all(1)
     images, anchors = movable[places[possible]], anchors[possible]
-    moved = images[:, : objects // 2 if swapped else 0]
+    moved = images[:, :swaps]
     others = choose_uniform_donors(rng, donors, moved.ravel(), np.zeros(moved.size, int))
     backgrounds = np.hstack([anchors[:, None].repeat(objects, 1), others.reshape(moved.shape)])
     return AnchoredSet(np.hstack([images, moved]), backgrounds, objects)
 
 
+def _default_design(images: int) -> tuple[int, int, int]:
+    """Backgrounds, objects on each, and swaps. Small data gives up objects before backgrounds,
+    since too few backgrounds cannot span their subspace, and F then ranks models wrongly.
+    """
+    budget = max(int(images * ANCHORED_PASSES), 2 * MOST_PER_ANCHOR)
+    anchors = min(ANCHORS, budget // FEWEST_PER_ANCHOR)
+    each = min(MOST_PER_ANCHOR, budget // anchors)
+    return anchors, each - each // 3, each // 3
+
+
 class SwapMetrics(Swaps):
     def __init__(self, viewer: Viewer, editor: Editor, seed: int, exact: bool) -> None:
-        images = int(editor.donors.usable[: len(editor.frames)].sum())
-        anchors = EXACT_ANCHORS if exact else min(ANCHORS, max(2, images // IMAGES_PER_ANCHOR))
+        design = _default_design(int(editor.donors.usable[: len(editor.frames)].sum()))
+        anchors, objects, swaps = (EXACT_ANCHORS, OBJECTS_PER_BACKGROUND, 0) if exact else design
         tuples = anchored = draw_anchored_set(
-            editor, seed, anchors, OBJECTS_PER_BACKGROUND, swapped=not exact, distinct=True
+            editor, seed, anchors, objects, swaps=swaps, distinct=True
         )
         if exact:
-            tuples = draw_anchored_set(editor, seed, EXACT_SWAPS, 2, swapped=True, distinct=False)
+            tuples = draw_anchored_set(editor, seed, EXACT_SWAPS, 2, swaps=1, distinct=False)
         super().__init__(viewer, editor.move, anchored, tuples, flatten if exact else pool)

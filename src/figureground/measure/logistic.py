@@ -1,7 +1,7 @@
 """Many multinomial logistic regressions on one feature matrix, solved together.
 
 Each minimises ½ Σ_j penalty_j ‖W_j‖² + Σ_i weight_i CE_i with a free intercept. That is
-scikit-learn's optimum at a penalty of 1 / C; or, for two classes, whose weights it merges, at 2 / C.
+scikit-learn's optimum at a penalty of 1 / C, or of 2 / C for two classes, whose weights it merges.
 """
 
 from dataclasses import dataclass

@@ -42,8 +42,8 @@ class AnchoredSet:
 
     def swaps(self, values: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         """Matched images: as they were, with another object, and with another background."""
-        rows, half = self.by_row(values), self.objects // 2
-        return rows[:, :half], rows[:, half : self.objects], rows[:, self.objects :]
+        rows, moved = self.by_row(values), self.images.shape[1] - self.objects
+        return rows[:, :moved], rows[:, moved : 2 * moved], rows[:, self.objects :]
 
 
 class Swaps:
