@@ -24,7 +24,8 @@ class Logistic:
 
     def logits(self, features: Tensor) -> Tensor:
         """Problems × rows × classes."""
-        return _design(features, self.centre) @ self.weights.mT
+        # In single precision a row's rounding depends on its place, which would decide ties.
+        return (_design(features, self.centre).double() @ self.weights.double().mT).float()
 
     def predict(self, features: Tensor) -> Tensor:
         return self.logits(features).argmax(-1)
