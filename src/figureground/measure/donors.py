@@ -119,8 +119,10 @@ def gather_donors(
         for source in sources:
             for rows in source.chunks(CHUNK):
                 cleared = _clear(source, rows, device, cache)
-                for name, table in zip(PARTS, (pixels, holes, looks), strict=True):
-                    table.append(np.stack([each[name] for each in cleared]))
+                parts = {name: np.stack([each[name] for each in cleared]) for name in PARTS}
+                pixels.append(parts["pixels"])
+                holes.append(parts["holes"])
+                looks.append(parts["looks"])
                 open_ground.append(255 - _cells(to_float(source.masks[rows].to(device)))[:, 0])
                 advance(len(rows))
 
