@@ -6,6 +6,7 @@ import numpy as np
 import planted
 import pytest
 import torch
+from markupsafe import escape
 from PIL import Image
 from torch import nn
 
@@ -82,6 +83,7 @@ def test_a_colour_shortcut_is_cured_without_masks(cured):
     assert found.controls["no_hue"].figures["recoloured"].value < 0.5
     page = cured.html()
     assert "sometimes the true cue" in page and "What the repair reads" in page
+    assert "cannot tell what the model relies on" not in page
     assert "The dial" not in page and page.index("Recoloured") < page.index("Untouched images")
 
 
@@ -129,6 +131,7 @@ def test_colour_and_background_together(tmp_path, device):
     assert result.after.accuracy["recoloured"].value > 0.9
     assert result.after.accuracy["background_invariance"].value > 0.9
     assert "The dial" in result.html() and "Without hue" in result.html()
+    assert str(escape(result.before.why)) in result.html()
 
 
 def test_other_outputs_still_see_colour_and_keep_their_probabilities(tmp_path):

@@ -47,7 +47,7 @@ class Reader:
                 for images, masks in zip(*batches, strict=True):
                     _, *maps = self.network.read(images)
                     for n in finders:
-                        cover = F.adaptive_avg_pool2d(masks, maps[n].shape[2:])
+                        cover = F.adaptive_avg_pool2d(masks, (maps[n].shape[2], maps[n].shape[3]))
                         # Centred, lest a large mean drown the variation in float32.
                         columns = torch.cat([maps[n], torch.ones_like(cover), cover], 1)
                         cells = columns.movedim(1, 3).flatten(0, 2)
