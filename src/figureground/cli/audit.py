@@ -63,6 +63,7 @@ def audit(
     exclude: options.Exclude = None,
     objects: options.Objects = None,
     scenes: options.Scenes = None,
+    shapes: options.Shapes = None,
     exact: Annotated[
         bool, Option("--exact", help="The paper's full protocol: far slower.")
     ] = False,
@@ -121,6 +122,7 @@ def audit(
         exclude=exclude or (),
         objects=objects,
         scenes=scenes,
+        shapes=shapes,
         exact=exact,
         seed=seed,
         device=device,

@@ -1,10 +1,10 @@
 """The paper's augmentation: each image also appears on a new background, and with no object."""
 
-from collections.abc import Mapping
-from typing import Literal
+from collections.abc import Callable, Mapping
+from typing import Any, Literal
 
 import torch
-from pydantic import Field
+from pydantic import Field, model_serializer
 from torch import Tensor
 from torch.nn.functional import cross_entropy
 
@@ -26,6 +26,12 @@ class Augment(Method):
         loss_scale: float = Field(0.5, gt=0)
         pseudo_masks: Literal["best-proposal"] | None = None  # SAM's, in place of the true ones
         proposal_points: int = Field(POINTS_A_SIDE, ge=1, le=128)  # a side of SAM's grid
+
+        @model_serializer(mode="wrap")
+        def _in_effect(self, dump: Callable[[Any], dict[str, Any]]) -> dict[str, Any]:
+            """Settings that do nothing must not tell two runs apart."""
+            idle = () if self.pseudo_masks else ("pseudo_masks", "proposal_points")
+            return {name: value for name, value in dump(self).items() if name not in idle}
 
     def prepare(self, splits: Mapping[str, Split], size: int) -> Mapping[str, Split]:
         if self.settings.pseudo_masks is None:

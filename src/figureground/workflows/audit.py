@@ -69,6 +69,7 @@ def audit(  # type: ignore[misc]  # the overloads leave the options to this sign
     exclude: Sequence[str] = (),
     objects: AnyPath | None = None,
     scenes: AnyPath | None = None,
+    shapes: AnyPath | None = None,
     exact: bool = False,
     seed: int = 0,
     device: str | torch.device | None = None,
@@ -101,7 +102,7 @@ def audit(  # type: ignore[misc]  # the overloads leave the options to this sign
         layers=layers,
     )
     classifiers = [contender.classifier for contender in contenders]
-    recipe: dict[str, Any] = {"objects": objects, "scenes": scenes}
+    recipe: dict[str, Any] = {"objects": objects, "scenes": scenes, "shapes": shapes}
     if is_recipe(data):
         recipe["size"] = max(classifier.size for classifier in classifiers)
     whole = open_data(data, masks=masks, group_by=group_by, exclude=exclude, **recipe)
