@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from importlib.util import find_spec
 
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeRemainingColumn
@@ -24,13 +25,14 @@ def note(message: str) -> None:
 def progress(task: str, total: int, done: int = 0) -> Iterator[Callable[[int], None]]:
     """Yields `advance(count)`. A terminal gets a bar; a log file gets a line now and then."""
     console, task = _console(), visible(task)
-    live = console.is_terminal or console.is_jupyter
+    # In a notebook without widgets, Rich draws no bar and leaves a warning and a blank output.
+    live = find_spec("ipywidgets") is not None if console.is_jupyter else console.is_terminal
     columns = TextColumn(task, markup=False), BarColumn(), MofNCompleteColumn()
     with Progress(
         *columns, TimeRemainingColumn(), console=console, transient=True, disable=not live
     ) as bar:
         handle = bar.add_task(task, total=total, completed=done)
-        logged = -float("inf")
+        logged = time.monotonic() if console.is_jupyter else -float("inf")
 
         def advance(count: int) -> None:
             nonlocal logged
