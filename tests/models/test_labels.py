@@ -111,3 +111,8 @@ def test_a_minus_sign_is_not_a_space():
     assert match_labels(["+1", "-1"], model(["-1", "+1", "1"])).outputs == [[1], [0]]
     with pytest.raises(InputError, match="'-1' is not among"):
         match_labels(["-1"], model(["0", "1"]))
+
+
+def test_bare_numbers_are_not_taken_for_a_named_models_outputs():
+    with pytest.raises(InputError, match=r"give it a \.classes list"):
+        match_labels(["0", "1"], model(["cat", "dog"]), numbered=True)
