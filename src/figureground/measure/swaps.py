@@ -73,15 +73,14 @@ class Swaps:
                 pass
             seen = self._anchored_features()
         kept: list[tuple[str, Tensor]] = []
-        size = 0
+        sizes: dict[str, int] = {}
         for layer, groups in self._groups(seen):
             self.geometry[layer].observe(groups)
-            size += groups.nbytes
-            if size <= KEPT_BYTES:
+            sizes[layer] = groups[0].nbytes * len(self.anchored)
+            if sum(sizes.values()) <= KEPT_BYTES:
                 kept.append((layer, groups.clone()))
-            else:
-                kept.clear()
-        again = kept if size <= KEPT_BYTES else self._groups(self._anchored_features())
+        fits = sum(sizes.values()) <= KEPT_BYTES
+        again = kept if fits else self._groups(self._anchored_features())
         for layer, groups in again:
             self.geometry[layer].project(groups)
 

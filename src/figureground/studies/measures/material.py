@@ -121,4 +121,6 @@ def viewing(trained: Trained, layers: slice = slice(None)) -> Iterator[Viewer]:
         evaluating(classifier, trained.device),
         Taps(classifier, find_layers(classifier)[layers]) as taps,
     ):
-        yield Viewer(taps, default_batch_size(classifier.size, trained.device))
+        # A quarter of the usual batch leaves room for the full protocol's thousand wide centres.
+        side = classifier.size * (2 if trained.scale == "paper" else 1)
+        yield Viewer(taps, default_batch_size(side, trained.device))
