@@ -164,11 +164,12 @@ def test_commands_and_options_within_sentences_exist(page):
     anywhere = {*re.findall(r'"(--[\w-]+)"', scripts), "--version"}.union(*map(flags_of, COMMANDS))
     for text in mentions(page):
         flags = set(re.findall(r"(?<![\w-])--[a-z][\w-]*", text))
-        name = text.removeprefix("figureground ").partition(" ")[0]
+        tool = text.startswith(("python bench/", "make test", "make bench", "pip install"))
+        name = "" if tool else text.removeprefix("figureground ").partition(" ")[0]
         if text.startswith("figureground ") and not name.startswith("-"):
             assert name in COMMANDS, text
         assert flags <= (flags_of(name) if name in COMMANDS else anywhere), text
-        if text.startswith(("python bench/", "make test", "make bench", "pip install")):
+        if tool:
             snippet = Snippet(page, 0, "sh", text)
             excuse(snippet)[2](snippet.words)
 

@@ -18,6 +18,7 @@ import torchvision
 from docs.pages import ROOT
 from PIL import Image
 from scipy.io import savemat
+from torchvision import transforms
 
 import figureground
 from figureground.masking.makers import Outline
@@ -163,6 +164,9 @@ def variables():
     return {
         "figureground": figureground,
         **{name: planted.small_cnn() for name in ("model", "old", "new")},
+        "val_transform": transforms.Compose(
+            [transforms.Resize((SIZE, SIZE)), transforms.ToTensor()]
+        ),
         "train_set": examples(),
         "test_set": examples(24),
         "images": torch.rand(2, 3, SIZE, SIZE),

@@ -12,8 +12,8 @@ from figureground.core.text import show
 
 METHODS = (
     "erm, irm, vrex, groupdro, fish, mldg, augment, fusion; for data with attributes, factor-0, "
-    "factorsrc, factorsrc-ci, factorsrc-il, factorsrc-il-la, factorsrc-il-lar, labelembed, tmn, "
-    "cge, plain, plain-source; or your own as FILE.py:CLASS."
+    "factorsrc, factorsrc-ci, factorsrc-il, factorsrc-il-la, factorsrc-il-lar, factorsrc-views, "
+    "factor-0-views, labelembed, tmn, cge, plain, plain-source; or your own as FILE.py:CLASS."
 )
 NETWORKS = "quick, wrn-16-2, wrn-28-2, mlp, swin-t or timm:NAME."
 NOT_SETTINGS = {"data", "out", "device", "config"}
