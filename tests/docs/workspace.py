@@ -36,7 +36,7 @@ FEW_STEPS = {"steps": 2, "batch_size": 16, "compile": False}
 create_model = timm.create_model
 
 
-def tiny_timm(name, pretrained=False, **options):
+def tiny_timm(name, pretrained=False, img_size=None, **options):
     """Stands in for every timm model, and downloads nothing."""
     torch.manual_seed(0)
     shape = {"layers": (1, 1, 1, 1), "channels": (8, 8, 16, 16)}
