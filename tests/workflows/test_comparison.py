@@ -88,7 +88,9 @@ def test_pictures_show_real_disagreements(both):
     for case in both.disagreements:
         (view,) = case.views
         row = both[0].files.index(case.file)
-        marks = [bool(result.outcomes.correct[case.condition][row]) for result in both]
+        # A picture shows the first of an image's corruptions.
+        tables = [result.outcomes.correct | result.outcomes.cell_correct for result in both]
+        marks = [bool(table[case.condition][row].flat[0]) for table in tables]
         assert [picture.correct for picture in view.values()] == marks and sum(marks) == 1
         assert view["scene"].source == view["object"].source
 

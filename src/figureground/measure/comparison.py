@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 from pydantic import BaseModel
 
-from figureground.measure.conditions import CONDITIONS, CORRUPTED, donors_under
+from figureground.measure.conditions import CONDITIONS
 from figureground.measure.intervals import Estimate, estimate
 from figureground.measure.outcomes import Outcomes
 from figureground.measure.result import Estimates, Gate, Judged, Scores
@@ -55,8 +55,7 @@ class Pair:
             donors.tobytes(): donors[rows]
             for outcomes in (self.first, self.second)
             for condition in conditions
-            if condition not in CORRUPTED or outcomes.cell_kinds.shape[1] == 1
-            if (donors := donors_under(outcomes.plan, condition)) is not None
+            for donors in outcomes.donors(condition)
         }
         groups = self.first.groups[rows]
         return estimate(gains[rows], groups, list(draws.values()), difference=True)

@@ -1,5 +1,6 @@
 """What the model says about every image under every condition."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -7,12 +8,14 @@ import torch
 from torch import Tensor
 
 from figureground.core.progress import progress
-from figureground.measure.conditions import CONDITIONS, CORRUPTED, Editor
+from figureground.measure.conditions import CONDITIONS, CORRUPTED, Editor, donors_under
 from figureground.measure.layer_metrics import IsolatedSet
 from figureground.measure.plan import CELLS, Plan, draw_plan
 from figureground.measure.viewer import Viewer
 
 NOT_SHOWN = -1
+# One corruption an image leaves a small set's degraded accuracies too noisy to rank models by.
+WANTED_TRIALS, MOST_REPEATS = 900, 3
 
 
 @dataclass(frozen=True)
@@ -29,6 +32,12 @@ class Outcomes:
     cell_kinds: np.ndarray  # images × corruption cells met
     cell_severities: np.ndarray
     cell_correct: dict[str, np.ndarray]
+    cell_plans: list[Plan]  # none under the full protocol, whose many donors even out
+
+    def donors(self, condition: str) -> list[np.ndarray]:
+        """Each draw of the images' donors that a score in this condition depends on."""
+        plans = self.cell_plans if condition in CORRUPTED else [self.plan]
+        return [each for plan in plans if (each := donors_under(plan, condition)) is not None]
 
     @property
     def flipped(self) -> np.ndarray:
@@ -69,10 +78,11 @@ def run_conditions(
     seed: int,
     exact: bool,
 ) -> Outcomes:
-    """One pass over the images, and with `exact` one more for each further corruption cell."""
+    """One pass over the images, and one more for each further corruption cell."""
     labels = np.array([record.label for record in editor.frames.records])
     marker = _Marker(labels, outputs, len(viewer.classifier.classes))
-    repeats = CELLS if exact else 1
+    repeats = CELLS if exact else min(MOST_REPEATS, math.ceil(WANTED_TRIALS / len(labels)))
+    plans = []
     predictions, answers, confidence, correct = (
         {condition: np.full(len(labels), blank) for condition in CONDITIONS}
         for blank in (NOT_SHOWN, NOT_SHOWN, np.nan, np.nan)
@@ -82,6 +92,8 @@ def run_conditions(
     with progress("Showing edited images", len(labels) * repeats) as advance:
         for repeat in range(repeats):
             plan = draw_plan(editor.donors, labels, seed, repeat)
+            if not exact:
+                plans.append(plan)
             kinds[:, repeat], severities[:, repeat] = plan.kinds, plan.severities
             conditions = CORRUPTED if repeat else CONDITIONS
             # Images of one corruption cell are neighbours, so that they are corrupted together.
@@ -110,4 +122,5 @@ def run_conditions(
         cell_kinds=kinds,
         cell_severities=severities,
         cell_correct=cell_correct,
+        cell_plans=plans,
     )

@@ -7,7 +7,7 @@ import numpy as np
 
 from figureground.data.example import Record
 from figureground.imaging.corruptions import KINDS, SEVERITIES
-from figureground.measure.conditions import CONDITIONS, CORRUPTED, donors_under
+from figureground.measure.conditions import CONDITIONS, CORRUPTED
 from figureground.measure.donors import Donors
 from figureground.measure.intervals import Estimate, estimate
 from figureground.measure.outcomes import Outcomes
@@ -36,10 +36,7 @@ class Scorer:
         difference: bool = False,
         copies: float = 1,
     ) -> Estimate | None:
-        # Under the full protocol each corruption cell has new donors, so none is shared.
-        redrawn = CORRUPTED if self.outcomes.cell_kinds.shape[1] > 1 else ()
-        shared = [donors_under(self.outcomes.plan, c) for c in conditions if c not in redrawn]
-        donors = [donor[rows] for donor in shared if donor is not None]
+        donors = [donor[rows] for each in conditions for donor in self.outcomes.donors(each)]
         groups = self.outcomes.groups[rows]
         return estimate(values, groups, donors, difference=difference, copies=copies)
 
