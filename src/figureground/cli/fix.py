@@ -100,5 +100,5 @@ def fix(
         batch_size=batch_size,
         **parsed,
     )
-    print_fix(result.summary)
+    print_fix(result.summary, result.before, result.after)
     print(f"Model: {result.folder}\nReport: {result.report}")

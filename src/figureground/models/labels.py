@@ -161,9 +161,7 @@ def _unmatched(
             lines.append(f"  and {len(labels) - PROBLEMS_SHOWN} more")
         lines.append(f"Its classes are {some_of(classifier.classes, 3)}.")
         if all(label.isdecimal() for label in labels):
-            lines.append(
-                "If these are a torch Dataset's numbers, give it a .classes list."
-            )
+            lines.append("If these are a torch Dataset's numbers, give it a .classes list.")
     else:
         lines = [f"  It has no class names, and the class map lacks {some_of(labels)}."]
     remedy = "Add rows for them to the class map" if has_map else CLASS_MAP_REMEDY

@@ -10,8 +10,8 @@ from figureground.imaging.paste import to_bytes
 from figureground.recipes.splits import CPU, RecipeSplit
 
 EVERY_PAIR = (
-    "The test split shows each object in every colour, so reliance on colour shows only with "
-    "--split val."
+    "The test split shows each object in every colour, so reliance on colour shows only in an "
+    "audit with --split val."
 )
 
 

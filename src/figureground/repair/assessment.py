@@ -13,7 +13,7 @@ from figureground.core.seeds import random_stream
 from figureground.data.example import Record
 from figureground.imaging.colour import turn_hue
 from figureground.measure.comparison import DECIDING, TRADE_OFF, Pair, direction
-from figureground.measure.conditions import CONDITIONS, Editor
+from figureground.measure.conditions import CONDITIONS, CORRUPTED, Editor
 from figureground.measure.outcomes import Outcomes
 from figureground.measure.plan import Plan
 from figureground.measure.scores import Scorer
@@ -85,22 +85,29 @@ class Contest:
         self, editor: Editor, audited: Outcomes, outputs: list[list[int]], batch_size: int
     ) -> list[Outcomes]:
         """For each of `logits`, `audited` with that model's `correct` under SHOWN."""
-        plan, labels = audited.plan, audited.labels
+        labels = audited.labels
         right = torch.zeros(len(outputs), len(self.repaired.cell_of_output), dtype=torch.bool)
         for label, own in enumerate(outputs):
             right[label, own] = True
         models = len(self.contexts) + len(self.controls) + self.with_original
-        correct = {name: np.full((models, len(labels)), np.nan, np.float32) for name in SHOWN}
-        order, step = np.lexsort((plan.severities, plan.kinds)), max(batch_size, CHUNK)
-        with progress("Scoring the alternatives", len(labels)) as advance:
-            for chunk in np.split(order, range(step, len(order), step)):
-                for condition, rows, images in editor.edit(plan, chunk, SHOWN):
-                    batches = zip(*map(self.logits, images.split(batch_size)), strict=True)
-                    marks = [hits(torch.cat(x).cpu(), right[labels[rows]]) for x in batches]
-                    correct[condition][:, rows] = torch.stack(marks).numpy()
-                advance(len(chunk))
+        plans = audited.cell_plans or [audited.plan]
+        correct = {
+            name: np.full((models, len(labels), len(plans) if name in CORRUPTED else 1), np.nan)
+            for name in SHOWN
+        }
+        step = max(batch_size, CHUNK)
+        with progress("Scoring the alternatives", len(labels) * len(plans)) as advance:
+            for repeat, plan in enumerate(plans):
+                wanted = [name for name in SHOWN if repeat < correct[name].shape[2]]
+                order = np.lexsort((plan.severities, plan.kinds))
+                for chunk in np.split(order, range(step, len(order), step)):
+                    for condition, rows, images in editor.edit(plan, chunk, wanted):
+                        batches = zip(*map(self.logits, images.split(batch_size)), strict=True)
+                        marks = [hits(torch.cat(x).cpu(), right[labels[rows]]) for x in batches]
+                        correct[condition][:, rows, repeat] = torch.stack(marks).numpy()
+                    advance(len(chunk))
         return [
-            replace(audited, correct={name: correct[name][model].astype(float) for name in SHOWN})
+            replace(audited, correct={name: correct[name][model].mean(1) for name in SHOWN})
             for model in range(models)
         ]
 

@@ -49,7 +49,16 @@ def _figures(fix: Fix) -> Table:
     return table
 
 
-def print_fix(fix: Fix) -> None:
+def _gated(before: Audit, after: Audit) -> list[str]:
+    """What a reliance gate tests, which can worsen while accuracy improves."""
+    lines = []
+    for name, show in ("background", wording.points), ("flips", wording.percent):
+        if (old := before.reliance[name]) and (new := after.reliance[name]):
+            lines.append(f"Reliance `{name}`: {show(old.value)} before, {show(new.value)} after.")
+    return lines
+
+
+def print_fix(fix: Fix, before: Audit, after: Audit) -> None:
     console = Console(highlight=False)
     headline = f"{fix_wording.headline(fix)} ({fix.outcome})"
     console.print(plain_text(headline, STYLES.get(fix.outcome, "bold yellow")))
@@ -63,6 +72,7 @@ def print_fix(fix: Fix) -> None:
     dial = "" if fix.context is None else f" The dial is at {fix.context:g}, {how}."
     lines = [
         f"{fix.images:,} test images.{dial}",
+        *_gated(before, after),
         f"Controls, by {fix_wording.aim(fix)}. {fix_wording.against_controls(fix)}",
         *[fix_wording.HUE_FREE] * ("colour" in fix.ignore),
         *(f"Note: {note}" for note in fix.notes),

@@ -92,7 +92,8 @@ def run_on_ray(
     request = {"num_cpus": threads, "num_gpus": gpus, "max_retries": RETRIES, "runtime_env": limits}
     work = ray.remote(**request)(_work)
     shared: dict[int, Any] = {}
-    waiting, running = deque(tasks), {}
+    running: dict[Any, Task] = {}
+    waiting = deque(tasks)
     patience: float | None = SECONDS_BEFORE_A_NOTE
     try:
         while waiting or running:

@@ -77,7 +77,7 @@ def read_study(study: str | os.PathLike[str], scale: str) -> Study:
     path = _file_of(study)
     file = _checked(path, read_toml(path))
     part: _Part = getattr(file, scale)
-    grid = next((each for each in (part.grid, file.grid) if each), [{}])
+    grid: list[Options] = next((each for each in (part.grid, file.grid) if each), [{}])
     grid = [({} if file.data is None else {"data": file.data}) | entry for entry in grid]
     seeds = next((each for each in (part.seeds, file.seeds) if each is not None), [0])
     axes = [
