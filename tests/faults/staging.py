@@ -12,6 +12,7 @@ import resource
 import signal
 import sys
 import time
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from multiprocessing import forkserver
@@ -188,14 +189,14 @@ class Running:
         assert self.pipe.recv() == "paused"
         return self
 
-    def wait_for_a_worker_to_import(self):
-        """Until it has used enough time to be past Python's own start."""
-        command = psutil.Process(self.process.pid)
-        while not any(
-            "popen_loky" in " ".join(each.cmdline()) and each.cpu_times().user > 0.2
-            for each in command.children()
-        ):
+    def worker_after(self, seconds):
+        """A study's worker, once it has used this much processor time."""
+        while True:
             assert self.process.is_alive()
+            for each in psutil.Process(self.process.pid).children():
+                with suppress(psutil.Error):
+                    if "popen_loky" in " ".join(each.cmdline()) and each.cpu_times().user > seconds:
+                        return each
             time.sleep(0.05)
 
     def resume(self):

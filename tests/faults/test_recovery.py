@@ -162,7 +162,9 @@ def test_ctrl_c_gives_one_line_and_leaves_no_process(command, home, unbroken):
 
 def test_ctrl_c_while_a_studys_worker_is_starting(home):
     running = Running("study", home, real_workers=True)
-    running.wait_for_a_worker_to_import()
+    worker = running.worker_after(0.2)
+    worker.send_signal(signal.SIGINT)  # it may hear it long before the study does
+    assert running.worker_after(0.5) == worker
     os.killpg(running.process.pid, signal.SIGINT)
     assert running.end().status == 130 and running.said.endswith(LINE)
 
