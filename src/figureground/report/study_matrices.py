@@ -1,6 +1,7 @@
 """A small matrix of shares, as shaded cells that carry their numbers."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -21,7 +22,7 @@ def draw_matrix(
             colour = "white" if share > DARK_FROM else "black"
             place = column + 0.5, row + 0.5, number(100 * share, 0)
             axes.text(*place, ha="center", va="center", color=colour, fontsize=TEXT_SIZE)
-    slanted = {"rotation": 35, "ha": "right", "rotation_mode": "anchor"}
+    slanted: dict[str, Any] = {"rotation": 35, "ha": "right", "rotation_mode": "anchor"}
     axes.set_xticks(np.arange(len(columns)) + 0.5, columns, **slanted)
     axes.set_yticks(np.arange(len(rows)) + 0.5, rows)
     axes.set_ylim(len(rows), 0)

@@ -67,10 +67,8 @@ def _figure(data: str, groups: list[Population]) -> Figure:
         for biases, *shares in curves:
             places = np.append(biases.clip(low - room, high + room), high + room)
             for name, colour, share in zip(("Seen", "Unseen"), COLOURS, shares, strict=False):
-                style = {"color": colour, "linestyle": "-" if name == "Seen" else "--"}
-                axes.step(
-                    places, 100 * np.append(share, share[-1]), where="post", label=name, **style
-                )
+                heights, line = 100 * np.append(share, share[-1]), "-" if name == "Seen" else "--"
+                axes.step(places, heights, line, where="post", label=name, color=colour)
         axes.axvline(0, color=GREY, linewidth=0.8)
         axes.set(xlim=(low, high), ylim=(-2, 102))
         label(axes, title_of(runs), "Bias", "Both labels right (%)" * (axes is grid[0]))

@@ -73,8 +73,8 @@ def targets(population: Population) -> dict[str, Population]:
 def title_of(runs: Population) -> str:
     """The method's name, and what else the grid sets, apart from the correlation."""
     method, *others = runs.rows[0].configuration.split(" ")
-    others = [word for word in others if not word.startswith("correlation=")]
-    return " ".join([METHOD_TITLES.get(method, method), *others])
+    kept = (word for word in others if not word.startswith("correlation="))
+    return " ".join([METHOD_TITLES.get(method, method), *kept]).replace("model=timm:", "")
 
 
 def has_photographs(models: Population) -> bool:

@@ -32,7 +32,7 @@ def _figure(name: str, caption: str, data: Benchmark, splits: dict[str, str]) ->
         [short_name(each)[:LONGEST_NAME] for each in names[:MOST_CLASSES]]
         for names in (data.classes, data.attributes)
     )
-    drawing, grid = panels(len(splits), width=4.2, height=4.2)
+    drawing, grid = panels(len(splits), width=4.2, height=4.5)
     for axes, (split, title) in zip(grid, splits.items(), strict=True):
         sheet = _sheet(data.splits[split], len(objects), len(attributes))
         extent = -0.5, len(attributes) - 0.5, len(objects) - 0.5, -0.5

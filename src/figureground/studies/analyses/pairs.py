@@ -1,5 +1,6 @@
 """Findings 1 and 2: every method's accuracy on seen and unseen pairs."""
 
+from figureground.models.words import TEXT_MODEL
 from figureground.report.study_cells import MISSING
 from figureground.report.study_figures import bars, label, legend, panels
 from figureground.report.study_parts import Figure, Section, Table
@@ -127,6 +128,8 @@ def analyse(population: Population) -> Section:
         "pairs here; the paper's calibrated figures are tuned on the test's answers.",
         *[ORDERINGS] * bool(CALIBRATED.keys() & targets(population).keys()),
     ]
+    for origin in population.where(method=BASELINES).by("word_vectors"):
+        text.append(f"The baselines' word vectors: {origin or TEXT_MODEL}.")
     tables, figures = [], []
     for data, models in targets(population).items():
         regimes = {regime: with_settings(models, correlation=regime) for regime in REGIMES}

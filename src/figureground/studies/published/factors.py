@@ -23,7 +23,7 @@ BY_FACTOR_COUNT: dict[str, dict[int, Result]] = {  # Table 7; the last is the us
     FRUIT: {2: (49.5, 5.0), 3: (53.2, 3.5), 4: (57.7, 3.3), 5: (57.0, 4.7)},
 }
 # Table 8: the best seen, unseen and harmonic-mean accuracy, each at its own bias.
-CALIBRATED = {
+CALIBRATED: dict[str, dict[str, tuple[float, float, float]]] = {
     ANIMAL: {"labelembed": (96.3, 10.3, 13.2), "tmn": (95.7, 7.0, 12.2), "cge": (92.8, 11.8, 15.0)},
     FRUIT: {"labelembed": (100, 19.7, 12.5), "tmn": (100, 17.9, 29.2), "cge": (100, 24.9, 32.9)},
     FASHION: {"labelembed": (90.0, 13.4, 16.9), "tmn": (89.4, 7.0, 8.9), "cge": (88.1, 20.8, 21.0)},

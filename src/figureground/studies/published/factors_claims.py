@@ -91,7 +91,8 @@ _FINDINGS = (
     (
         "On semi-correlated data, -IL-LAR settles on hue and shape with an HM close to the fixed "
         "association's, while -IL-LA stays more diffuse.",
-        "The intent of the design. The appendix has no numbers for it.",
+        "The intent of the design. The appendix has no numbers for it, and says that its matrix "
+        "for color-fruit gives texture weight too.",
         "learned-association",
     ),
 )
