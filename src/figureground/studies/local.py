@@ -125,5 +125,5 @@ def run_locally(
                     yield task, Failure(DIED)
     finally:
         for worker in workers:
-            worker.pool.shutdown(kill_workers=True)
+            worker.pool.shutdown(kill_workers=bool(running))
         shutil.rmtree(shelf, ignore_errors=True)
