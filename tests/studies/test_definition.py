@@ -62,7 +62,7 @@ def test_set_can_name_one_data_set():
     ("text", "message"),
     [
         ("", "names no data"),
-        ("data = [", "as TOML"),
+        ("data = [", "not valid TOML"),
         ('data = "synthetic"\nsteps = 5', "unknown key 'steps'"),
         ('data = "synthetic"\nseeds = []', "from 1 to"),
         ('data = "synthetic"\nseeds = [true]', "seeds"),
