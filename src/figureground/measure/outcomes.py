@@ -82,7 +82,7 @@ def run_conditions(
     labels = np.array([record.label for record in editor.frames.records])
     marker = _Marker(labels, outputs, len(viewer.classifier.classes))
     repeats = CELLS if exact else min(MOST_REPEATS, math.ceil(WANTED_TRIALS / len(labels)))
-    plans = []
+    first, plans = draw_plan(editor.donors, labels, seed), []
     predictions, answers, confidence, correct = (
         {condition: np.full(len(labels), blank) for condition in CONDITIONS}
         for blank in (NOT_SHOWN, NOT_SHOWN, np.nan, np.nan)
@@ -91,7 +91,7 @@ def run_conditions(
     cell_correct = {condition: np.full(kinds.shape, np.nan) for condition in CORRUPTED}
     with progress("Showing edited images", len(labels) * repeats) as advance:
         for repeat in range(repeats):
-            plan = draw_plan(editor.donors, labels, seed, repeat)
+            plan = draw_plan(editor.donors, labels, seed, repeat) if repeat else first
             if not exact:
                 plans.append(plan)
             kinds[:, repeat], severities[:, repeat] = plan.kinds, plan.severities
@@ -114,7 +114,7 @@ def run_conditions(
     return Outcomes(
         labels=labels,
         groups=editor.donors.groups[: len(labels)],
-        plan=draw_plan(editor.donors, labels, seed),
+        plan=first,
         predictions=predictions,
         answers=answers,
         confidence=confidence,

@@ -4,6 +4,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from figureground.core.text import visible
 from figureground.measure.comparison import Compared
 from figureground.measure.result import Audit, Gate
 from figureground.report import comparison_wording, wording
@@ -13,7 +14,7 @@ STYLES = {"background_robust": "bold green", "inconclusive": "bold yellow"}
 
 def plain_text(text: str, style: str = "") -> Text:
     """Names from users' files must not steer the terminal."""
-    return Text("".join(c if c.isprintable() else ascii(c)[1:-1] for c in text), style=style)
+    return Text(visible(text).replace("\n", "\\n"), style=style)
 
 
 def _figures(audit: Audit) -> Table:

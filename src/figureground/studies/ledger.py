@@ -11,12 +11,12 @@ from safetensors.numpy import load, save
 
 from figureground.core.errors import InputError
 from figureground.core.files import cache_folder, write_atomically
+from figureground.measure.comparison import TRADE_OFF
 from figureground.models.run_folder import LOG, RECORD, WEIGHTS, read_record
 from figureground.studies.measures import Measured
 
 RUN = "model"
 COLUMN_OF_SPLIT = {"val": "validation", "test": "original"}
-TWO_TESTS = ("background_invariance", "object_disambiguation")
 
 Files = dict[str, bytes]  # by path in the job's folder
 
@@ -96,15 +96,16 @@ class JobFolder:
         if not self.trained():
             return {}, {}
         values, arrays = self._training_results(), {}
+        missing = self.missing_measures()
         for measure in self.measures:
-            if measure not in self.missing_measures():
+            if measure not in missing:
                 for name, array in sorted(self._read_measure(measure).items()):
                     if array.ndim:
                         arrays[name] = array
                     elif np.isfinite(array):
                         values[name] = float(array)
-        if all(name in values for name in TWO_TESTS):
-            values["average"] = sum(values[name] for name in TWO_TESTS) / 2
+        if all(name in values for name in TRADE_OFF):
+            values["average"] = sum(values[name] for name in TRADE_OFF) / 2
         return values, arrays
 
     def _training_results(self) -> dict[str, float]:
