@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import torch
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel
 from safetensors import SafetensorError
 from safetensors.torch import load, save
 from torch import Tensor, nn
@@ -16,6 +16,7 @@ from torch import Tensor, nn
 from figureground.core.errors import InputError
 from figureground.core.files import write_together
 from figureground.core.folders import STAMP
+from figureground.core.stored import read_stored
 from figureground.data.preprocess import Preprocess
 from figureground.models.classifier import Classifier
 from figureground.models.networks import Architecture
@@ -87,16 +88,7 @@ def read_record(folder: Path) -> RunRecord:
             f"{folder} has no {RECORD}, so it is not a finished run. If it was "
             "interrupted, run the same train command, or fix command, again to finish it."
         )
-    try:
-        contents = json.loads(path.read_bytes())
-        if (found := contents["format"]) == FORMAT:
-            return RunRecord.model_validate(contents)
-    except (ValueError, KeyError, TypeError, RecursionError) as error:
-        cause = error.errors()[0]["loc"] if isinstance(error, ValidationError) else error
-        raise InputError(f"{path} is damaged ({cause}). Restore it, or train again.") from error
-    raise InputError(
-        f"{path} has format {found!r}; this version reads format {FORMAT}. Upgrade figureground."
-    )
+    return read_stored(path, RunRecord, FORMAT, "Restore it, or train again.")
 
 
 def load_run(path: str | os.PathLike[str], original: nn.Module | None = None) -> Classifier:

@@ -4,10 +4,11 @@ import json
 from pathlib import Path
 from typing import Any
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel
 
 from figureground.core.errors import InputError
 from figureground.core.files import write_atomically
+from figureground.core.stored import read_stored
 from figureground.core.tables import write_table
 from figureground.report.study_parts import Finding
 
@@ -61,13 +62,4 @@ def read_study_record(folder: Path) -> StudyRecord:
     path = folder / RECORD
     if not path.is_file():
         raise InputError(f"{folder} has no {RECORD}. Run the same study command to finish it.")
-    try:
-        contents = json.loads(path.read_bytes())
-        if (found := contents["format"]) == FORMAT:
-            return StudyRecord.model_validate(contents)
-    except (ValueError, KeyError, TypeError, RecursionError) as error:
-        cause = error.errors()[0]["loc"] if isinstance(error, ValidationError) else error
-        raise InputError(f"{path} is damaged ({cause}). Run the study again.") from error
-    raise InputError(
-        f"{path} has format {found!r}; this version reads format {FORMAT}. Upgrade figureground."
-    )
+    return read_stored(path, StudyRecord, FORMAT, "Run the study again.")
