@@ -10,7 +10,7 @@ from functools import cache
 
 import eth_places
 import numpy as np
-import runs
+import seeded
 import torch
 from safetensors.numpy import load_file, save_file
 
@@ -114,9 +114,9 @@ def measure(args, variant, seed):
 
 
 if __name__ == "__main__":
-    parser = runs.parser(__doc__, "runs/fusion", list(VARIANTS))
+    parser = seeded.parser(__doc__, "runs/fusion", list(VARIANTS))
     parser.add_argument("--development", action="store_true", help="the set that chooses designs")
     arguments = parser.parse_args()
     arguments.out /= "development" if arguments.development else "test"
     prepare(arguments)
-    runs.print_table(measure, arguments)
+    seeded.print_table(measure, arguments)

@@ -5,7 +5,8 @@ python bench/objectives.py FOLDER [--recipe color-object]
 
 from functools import cache
 
-import runs
+import seeded
+
 from figureground.methods import METHODS
 from figureground.methods.pairs import PairMethod
 from figureground.recipes import RecipeSettings, build_recipe
@@ -38,8 +39,8 @@ def measure(args, variant, seed):
 
 
 if __name__ == "__main__":
-    parser = runs.parser(__doc__, "runs/objectives", list(VARIANTS))
+    parser = seeded.parser(__doc__, "runs/objectives", list(VARIANTS))
     parser.add_argument(
         "--recipe", choices=["scene-object", "color-object"], default="scene-object"
     )
-    runs.print_table(measure, parser.parse_args())
+    seeded.print_table(measure, parser.parse_args())

@@ -9,9 +9,9 @@ from pathlib import Path
 
 import pytest
 import typer
+from docs import workspace
 from docs.pages import EXTRAS, PAGES, ROOT, Snippet, mentions, snippets
 
-from docs import workspace
 from figureground.cli.main import app, main
 from figureground.cli.model_options import join_channels
 from figureground.core.tables import read_table
