@@ -31,7 +31,7 @@ def test_images_and_masks_match_pillow_wherever_the_object_lies(size, margin, te
     silhouettes, layout = anywhere(120, size, margin)
     textures = texture_bank(64) if textured else None
     renderer = Renderer.of(silhouettes, textures, size, layout.sides).to(device)
-    ours = renderer(layout, with_masks=True, dtype=torch.uint8).cpu()
+    ours = to_bytes(renderer(layout, with_masks=True)).cpu()
 
     white_on_black = layout._replace(colours=layout.colours * 0 + 255, grounds=layout.grounds * 0)
     draw = pictures_of(silhouettes, textures, size)
@@ -39,7 +39,7 @@ def test_images_and_masks_match_pillow_wherever_the_object_lies(size, margin, te
     gaps = ours.permute(0, 2, 3, 1).numpy() - np.concatenate([images, masks[..., :1]], 3)
     assert masks.any() and np.abs(gaps).max() <= 2  # Pillow rounds after each of its steps
     assert torch.equal(to_bytes(renderer(layout)).cpu(), ours[:, :3])
-    assert torch.equal(renderer(layout.take(slice(7, 8)), dtype=torch.uint8).cpu(), ours[7:8, :3])
+    assert torch.equal(to_bytes(renderer(layout.take(slice(7, 8)))).cpu(), ours[7:8, :3])
 
 
 def test_flat_fills_and_grounds_are_exact_even_under_autocast():

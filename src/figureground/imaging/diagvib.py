@@ -7,6 +7,8 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
+from figureground.core.memory import empty_batch
+
 PATCH_PIXELS_IN_CACHE = 1 << 18
 SLACK = 0.01  # resizing weights sum to 1 only nearly, and a flat colour must survive truncation
 
@@ -84,34 +86,27 @@ class Renderer:
         tensors = {name: each for name, each in vars(self).items() if isinstance(each, Tensor)}
         return replace(self, **{name: each.to(device) for name, each in tensors.items()})  # type: ignore[arg-type]
 
-    def __call__(
-        self, layout: Layout, with_masks: bool = False, dtype: torch.dtype = torch.float32
-    ) -> Tensor:
-        """N×3×size×size on the renderer's device, as bytes or as floats in [0, 1].
-
-        `with_masks` adds the soft mask as a fourth channel.
-        """
+    def __call__(self, layout: Layout, with_masks: bool = False) -> Tensor:
+        """N×3×size×size on the renderer's device. `with_masks` adds the soft mask as a channel."""
         count, device, patch = len(layout.shapes), self.resizers.device, self.patch
         layout, channels = layout.to(device), 3 + with_masks
         # A patch stays within the canvas. What it shows is shifted instead, and so cut off.
-        corners = (layout.corners + self.insets[layout.sides, None]).clamp(0, self.size - patch)
-        shifts = (corners - layout.corners).clamp(-patch, self.resizers.shape[1] - 2 * patch)
+        corners = (layout.corners + self.insets[layout.sides, None]).clamp_(0, self.size - patch)
+        shifts = (corners - layout.corners).clamp_(-patch, self.resizers.shape[1] - 2 * patch)
         weights = _colour_weights(layout)
-        grounds = weights[:, :channels, 0, None, None].floor()
-        grounds = grounds / 255 if dtype.is_floating_point else grounds.to(dtype)
-        images = torch.empty(count, channels, self.size, self.size, dtype=dtype, device=device)
+        images = empty_batch((count, channels, self.size, self.size), torch.float32, device)
+        images.copy_(weights[:, :channels, 0, None, None].floor().div_(255))
+        places = images.unfold(2, patch, 1).unfold(3, patch, 1)
         step = max(1, PATCH_PIXELS_IN_CACHE // patch**2 if device.type == "cpu" else count)
         with torch.autocast(device.type, enabled=False):
             for start in range(0, count, step):
                 rows = slice(start, start + step)
                 planes = self._planes(layout.take(rows), shifts[rows])
                 # Always with the mask, since another shape of product may round otherwise.
-                levels = weights[rows, :, : planes.shape[1]] @ planes
-                levels = levels[:, :channels].unflatten(2, (patch, patch))
-                levels = levels.floor_().div_(255) if dtype.is_floating_point else levels.int()
-                places = images[rows].copy_(grounds[rows]).unfold(2, patch, 1).unfold(3, patch, 1)
+                levels = (weights[rows, :, : planes.shape[1]] @ planes)[:, :channels]
+                levels = levels.floor_().div_(255).unflatten(2, (patch, patch))
                 top, left = corners[rows].T
-                places[torch.arange(len(top), device=device), :, top, left] = levels.to(dtype)
+                places[rows][torch.arange(len(top), device=device), :, top, left] = levels
         return images
 
     def _planes(self, layout: Layout, shifts: Tensor) -> Tensor:

@@ -10,6 +10,7 @@ from typing import NamedTuple
 import torch
 
 from figureground.core.errors import InputError
+from figureground.core.memory import reusing_memory
 from figureground.core.progress import progress
 from figureground.core.shortages import OutOfMemory, out_of_memory
 from figureground.data.example import Data, Example, Record, UnreadableExample
@@ -125,7 +126,7 @@ def make_masks(data: Data, maker: Maker) -> Data:
             made[name] = _noted(each, outline, index)
         waiting.clear()
 
-    with progress("Making masks", len(data)) as advance:
+    with reusing_memory(), progress("Making masks", len(data)) as advance:
         for name, each in _opened(data, cache, index):
             if isinstance(each, str):
                 failure = failure or f" The first was {name}: {each}"

@@ -12,6 +12,7 @@ from torch import Tensor, nn
 
 from figureground.core.devices import choose_device
 from figureground.core.errors import InputError
+from figureground.core.memory import reusing_memory
 from figureground.core.shortages import out_of_memory
 from figureground.data.preprocess import Preprocess
 from figureground.models.borrowing import borrowed, device_of, eval_mode, precision_of
@@ -234,7 +235,7 @@ def evaluating(
     home = device_of(classifier.network)
     stays = device is None and (classifier.live or home.type != "cpu")
     target = home if stays else choose_device(device)
-    with borrowed(classifier):
+    with borrowed(classifier), reusing_memory():
         if not stays:
             classifier.to(target)
         yield target

@@ -5,8 +5,8 @@ from contextlib import ExitStack, contextmanager
 
 import torch
 
+from figureground.core.memory import reusing_memory
 from figureground.core.seeds import derive_seed
-from figureground.training.speed import reusing_memory
 
 
 def reseed(device: torch.device, seed: int, *purpose: object) -> None:

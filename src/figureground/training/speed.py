@@ -1,12 +1,9 @@
 """How a step is executed. Settings and hardware decide, never a stopwatch, so runs repeat."""
 
-import ctypes
 import os
 import platform
 import shutil
 import sysconfig
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
 from importlib.util import find_spec
 from pathlib import Path
@@ -105,26 +102,3 @@ def plan_execution(
     # timm's networks are large enough to keep a GPU busy, and not all of them can be captured.
     capturable = static and device.type == "cuda" and timm_name(settings.model) is None
     return Execution(uses_bf16(settings, device), compiled, settings.cuda_graphs and capturable)
-
-
-@contextmanager
-def reusing_memory() -> Iterator[None]:
-    """Make glibc keep freed blocks.
-
-    It otherwise hands each large activation back to the kernel, and the next step pays a fault for
-    every page.
-    """
-    if platform.libc_ver()[0] != "glibc":
-        yield
-        return
-    libc = ctypes.CDLL(None)
-    trim_threshold, mmap_threshold, mmap_max = -1, -3, -4  # from malloc.h
-    libc.mallopt(mmap_max, 0)
-    libc.mallopt(trim_threshold, -1)
-    try:
-        yield
-    finally:
-        # Where glibc's own adaptive thresholds end up in a program with large tensors.
-        for option, value in (mmap_max, 65536), (mmap_threshold, 2**25), (trim_threshold, 2**26):
-            libc.mallopt(option, value)
-        libc.malloc_trim(0)
