@@ -1,4 +1,7 @@
-"""Principal components of features that are too wide, or too many, to hold in memory."""
+"""Principal components of features that are too wide, or too many, to hold in memory.
+
+All of it is in PyTorch: NumPy's and SciPy's threads would compete with its own for the cores.
+"""
 
 import numpy as np
 import torch
@@ -7,6 +10,7 @@ from torch import Tensor
 from figureground.data.rows import Rows
 
 BLOCK_VALUES = 2**25
+BAND = 256  # rows of a Gram matrix computed at once, which lets its upper half be skipped
 
 
 class FeatureTable:
@@ -33,27 +37,29 @@ class FeatureTable:
         """The leading principal-component scores; narrower features are only centred."""
         if self.width <= components:
             return self.centred(0, len(self)).double()
-        from scipy.linalg import eigh
-
         count, step = len(self), max(1, BLOCK_VALUES // self.width)
-        gram = np.zeros((count, count), np.float32)
+        gram = torch.zeros(count, count)
         for row in range(0, count, step):
-            block = self.centred(row, step).numpy()
-            for column in range(0, row + 1, step):
-                # NumPy halves the work where a matrix meets its own transpose.
-                other = block if column == row else self.centred(column, step).numpy()
-                np.matmul(block, other.T, out=gram[row : row + step, column : column + step])
-        leading = max(0, count - components), count - 1
-        found = eigh(gram, subset_by_index=leading, check_finite=False)
-        variances, axes = _above_noise(*(torch.from_numpy(part).double() for part in found))
+            block, rows = self.centred(row, step), slice(row, row + step)
+            gram[rows, rows] = lower_gram(block)
+            for column in range(0, row, step):
+                gram[rows, column : column + step] = block @ self.centred(column, step).T
+        del block
+        variances, axes = (part[..., :components].double() for part in spectrum(gram))
         return axes * variances.sqrt()
+
+
+def lower_gram(rows: Tensor) -> Tensor:
+    """`rows @ rows.T` on and below the diagonal, which is all that `spectrum` reads."""
+    gram = rows.new_zeros(len(rows), len(rows))
+    for start in range(0, len(rows), BAND):
+        end = start + BAND
+        gram[start:end, :end] = rows[start:end] @ rows[:end].T
+    return gram
 
 
 def spectrum(gram: Tensor) -> tuple[Tensor, Tensor]:
     """Falling eigenvalues above rounding noise, and their vectors."""
-    return _above_noise(*torch.linalg.eigh(gram.double()))
-
-
-def _above_noise(values: Tensor, vectors: Tensor) -> tuple[Tensor, Tensor]:
-    real = values > 1e-6 * values[-1].clamp_min(0)
-    return values[real].flip(0), vectors[:, real].flip(1)
+    values, vectors = torch.linalg.eigh(gram)
+    real = int((values > 1e-6 * values[-1].clamp_min(0)).sum())
+    return values.flip(0)[:real], vectors.flip(1)[:, :real]

@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor
 
-from figureground.measure.components import spectrum
+from figureground.measure.components import lower_gram, spectrum
 
 EXPLAINED = 0.99
 COLUMNS = 2048
@@ -57,7 +57,7 @@ def factorization(groups: Tensor) -> float | None:
 def _leading_axes(centred: Tensor) -> Tensor:
     """Axes × width: the fewest that explain enough. Wide rows are overwritten, to save memory."""
     narrow = centred.shape[1] <= len(centred)
-    variances, vectors = spectrum(centred.T @ centred if narrow else centred @ centred.T)
+    variances, vectors = spectrum(lower_gram(centred.T if narrow else centred))
     needed = int((variances.cumsum(0) <= EXPLAINED * variances.sum()).sum()) + 1
     if narrow:
         return vectors[:, :needed].T.to(centred.dtype)
