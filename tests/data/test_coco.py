@@ -9,12 +9,12 @@ from PIL import Image
 from pycocotools import mask as rle_codec
 
 from figureground.core.errors import InputError
-from figureground.data.coco import open_coco
 from figureground.data.example import UnreadableExample
-from figureground.data.instances import surroundings
-from figureground.data.outlines import run_length_areas
 from figureground.data.preprocess import Preprocess
 from figureground.data.read import read_data
+from figureground.data.readers.coco import open_coco
+from figureground.data.readers.instances import surroundings
+from figureground.data.readers.outlines import run_length_areas
 
 # pycocotools warns of its own use of NumPy on every decode.
 pytestmark = pytest.mark.filterwarnings("ignore:__array__ implementation:DeprecationWarning")

@@ -8,9 +8,9 @@ from PIL import Image
 
 from figureground import load_data
 from figureground.core.errors import InputError
-from figureground.data.compositional import read_pairs
 from figureground.data.preprocess import Preprocess
-from figureground.data.restricted import read_plain_data
+from figureground.data.readers.compositional import read_pairs
+from figureground.data.readers.restricted import read_plain_data
 from figureground.workflows.benchmark import benchmark_of
 
 

@@ -23,7 +23,7 @@ from PIL import Image
 from figureground.core.errors import InputError
 from figureground.data.fingerprints import sources_of
 from figureground.data.read import read_data
-from figureground.data.recognise import find_annotations
+from figureground.data.readers.recognise import find_annotations
 
 CAT_BOX, DOG_BOX = ("cat", 11, 9, 22, 28), ("dog", 35, 11, 50, 30)
 CAT, BOTH = [("cat", "block")], [("cat", "block"), ("dog", "ring")]
@@ -385,7 +385,7 @@ def test_real_files_agree_with_supervision(shared, kind):
 
 
 def test_real_voc_instances_add_up_to_their_class_pictures(shared):
-    from figureground.data.voc import CLASSES
+    from figureground.data.readers.voc import CLASSES
 
     for photograph in find_annotations(shared / "formats/voc").open().photographs:
         values = [

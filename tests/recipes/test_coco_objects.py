@@ -6,7 +6,7 @@ import torch
 from pycocotools.coco import COCO
 
 from figureground import InputError
-from figureground.data.coco import open_coco
+from figureground.data.readers.coco import open_coco
 from figureground.recipes import RecipeSettings, build_recipe
 from figureground.recipes.coco_objects import qualifying
 

@@ -1,1 +1,1 @@
-"""The example type, and one reader a format."""
+"""Examples, their pictures and masks, and the tables that hold them decoded."""

@@ -9,15 +9,15 @@ from pathlib import Path
 from figureground.core.errors import InputError, some_of
 from figureground.core.folders import refuse_incomplete
 from figureground.core.tables import MissingColumns
-from figureground.data import recognise, roboflow
-from figureground.data.compositional import find_pair_lists, read_compositional
 from figureground.data.example import Data
 from figureground.data.files import display_name, file_name
-from figureground.data.folders import read_folders, survey
-from figureground.data.instances import instances_of
 from figureground.data.mask_layout import with_mask_folder
 from figureground.data.names import SPLITS
-from figureground.data.table import read_csv
+from figureground.data.readers import recognise, roboflow
+from figureground.data.readers.compositional import find_pair_lists, read_compositional
+from figureground.data.readers.folders import read_folders, survey
+from figureground.data.readers.instances import instances_of
+from figureground.data.readers.table import read_csv
 
 FORMS = (
     "Give a folder with a subfolder a class, a CSV file, or the unpacked folder or file of COCO, "
@@ -59,8 +59,8 @@ def read_data(
 
 
 def _read_object(source: object, wants_files: bool) -> Data:
-    from figureground.data.hugging_face import is_hugging_face, read_hugging_face
-    from figureground.data.live import read_dataset
+    from figureground.data.readers.hugging_face import is_hugging_face, read_hugging_face
+    from figureground.data.readers.live import read_dataset
 
     if is_hugging_face(source):
         return read_hugging_face(source)

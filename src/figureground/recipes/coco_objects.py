@@ -6,9 +6,9 @@ from pathlib import Path
 import numpy as np
 
 from figureground.core.errors import InputError, some_of
-from figureground.data.annotations import Annotated, Annotation, Photograph
-from figureground.data.coco import open_coco
 from figureground.data.example import Data, Example, Record
+from figureground.data.readers.annotations import Annotated, Annotation, Photograph
+from figureground.data.readers.coco import open_coco
 from figureground.recipes.material import kept_classes, parts_in_order
 from figureground.recipes.pairing import PARTS
 from figureground.recipes.settings import RecipeSettings

@@ -10,7 +10,7 @@ from figureground.data.example import Data, Record, Skipped
 from figureground.data.files import Files, clean_path, display_name, shown_path
 from figureground.data.names import split_name
 from figureground.data.pictures import folder_contents
-from figureground.data.restricted import read_plain_data
+from figureground.data.readers.restricted import read_plain_data
 
 PARTS = ("train", "val", "test")
 FIELDS = ("image", "attr", "obj")

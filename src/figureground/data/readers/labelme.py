@@ -11,7 +11,10 @@ import numpy as np
 
 from figureground.core.documents import read_json
 from figureground.core.errors import InputError
-from figureground.data.annotations import (
+from figureground.data.example import Skipped, UnreadableExample
+from figureground.data.names import class_name
+from figureground.data.pictures import Opened, open_picture
+from figureground.data.readers.annotations import (
     TOO_FEW_POINTS,
     Annotated,
     Photograph,
@@ -23,11 +26,15 @@ from figureground.data.annotations import (
     number,
     stated_size,
 )
-from figureground.data.example import Skipped, UnreadableExample
-from figureground.data.locating import ImageFinder, no_photograph
-from figureground.data.names import class_name
-from figureground.data.outlines import Outline, Patch, Polygons, RunLengths, ellipse, rectangle
-from figureground.data.pictures import Opened, open_picture
+from figureground.data.readers.locating import ImageFinder, no_photograph
+from figureground.data.readers.outlines import (
+    Outline,
+    Patch,
+    Polygons,
+    RunLengths,
+    ellipse,
+    rectangle,
+)
 
 SIGNATURE = re.compile(rb'"(shapes|imagePath|imageData)"\s*:')
 REMEDY = "Open it in labelme and save it again."

@@ -9,8 +9,11 @@ from xml.etree.ElementTree import Element
 from figureground.core.documents import read_lines, read_xml
 from figureground.core.errors import InputError, some_of
 from figureground.core.progress import progress
-from figureground.data import label_maps
-from figureground.data.annotations import (
+from figureground.data.example import Skipped, UnreadableExample
+from figureground.data.files import clean_path
+from figureground.data.names import SPLITS, class_name
+from figureground.data.readers import label_maps
+from figureground.data.readers.annotations import (
     Annotated,
     Photograph,
     Shape,
@@ -21,11 +24,8 @@ from figureground.data.annotations import (
     number,
     stated_size,
 )
-from figureground.data.example import Skipped, UnreadableExample
-from figureground.data.files import clean_path
-from figureground.data.locating import ImageFinder, files_in, no_photograph, subfolder
-from figureground.data.names import SPLITS, class_name
-from figureground.data.outlines import Polygons, rectangle
+from figureground.data.readers.locating import ImageFinder, files_in, no_photograph, subfolder
+from figureground.data.readers.outlines import Polygons, rectangle
 
 CLASSES = (
     *("background", "aeroplane", "bicycle", "bird", "boat", "bottle", "bus", "car", "cat", "chair"),

@@ -6,10 +6,10 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from figureground.data.annotations import Annotation, Photograph
 from figureground.data.example import UnreadableExample
 from figureground.data.masks import VOC_BORDER_COLOUR, VOID, read_mask, same_shape
-from figureground.data.outlines import RunLengths
+from figureground.data.readers.annotations import Annotation, Photograph
+from figureground.data.readers.outlines import RunLengths
 
 BACKGROUND = ("background", "_background_", "__background__", "unlabeled", "unlabelled")
 WHOLE_CLASS = "The masks give only classes, so all of one class in a photograph is one example."

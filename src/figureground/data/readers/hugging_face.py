@@ -7,9 +7,9 @@ from typing import Any
 from figureground.core.errors import InputError, some_of
 from figureground.data.example import Data, Record, Skipped
 from figureground.data.files import printable
-from figureground.data.items import unpack
-from figureground.data.live import Items, number_labels, read_items
 from figureground.data.names import split_name
+from figureground.data.readers.items import unpack
+from figureground.data.readers.live import Items, number_labels, read_items
 
 IMAGES = ("image", "img")
 MASKS = ("mask", "segmentation", "segmentation_mask", "annotation", "trimap")

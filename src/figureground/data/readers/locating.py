@@ -5,10 +5,10 @@ import posixpath
 from pathlib import Path
 
 from figureground.core.errors import InputError
-from figureground.data.annotations import Photograph
 from figureground.data.example import Skipped
 from figureground.data.files import clean_path, printable
 from figureground.data.pictures import folder_contents
+from figureground.data.readers.annotations import Photograph
 
 IMAGE_FOLDERS = ("JPEGImages", "images", "img")
 PROBED_FILES = 1000

@@ -15,10 +15,17 @@ from figureground.core.progress import progress
 from figureground.core.shortages import out_of_memory
 from figureground.data.example import Data, Example, Record, Skipped, UnreadableExample
 from figureground.data.files import Files, display_name, printable
-from figureground.data.items import FORMS, Item, image_picture, mask_picture, unpack, white_level
 from figureground.data.masks import with_mask
 from figureground.data.names import number_classes
 from figureground.data.pictures import as_rgb
+from figureground.data.readers.items import (
+    FORMS,
+    Item,
+    image_picture,
+    mask_picture,
+    unpack,
+    white_level,
+)
 
 RANGE_SAMPLE = 32
 MAX_NUMBER = 100_000  # a larger label is an id, not the index of an output

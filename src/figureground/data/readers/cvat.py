@@ -7,7 +7,10 @@ from xml.etree.ElementTree import Element
 import numpy as np
 
 from figureground.core.errors import InputError
-from figureground.data.annotations import (
+from figureground.data.files import shown_path
+from figureground.data.names import class_name, subset_name
+from figureground.data.pictures import MAX_PIXELS
+from figureground.data.readers.annotations import (
     TOO_FEW_POINTS,
     Annotated,
     Photograph,
@@ -18,10 +21,8 @@ from figureground.data.annotations import (
     merged,
     number,
 )
-from figureground.data.files import shown_path
-from figureground.data.locating import PhotographsNotFound, locate
-from figureground.data.names import class_name, subset_name
-from figureground.data.outlines import (
+from figureground.data.readers.locating import PhotographsNotFound, locate
+from figureground.data.readers.outlines import (
     Outline,
     Patch,
     Polygons,
@@ -30,7 +31,6 @@ from figureground.data.outlines import (
     rectangle,
     run_length_areas,
 )
-from figureground.data.pictures import MAX_PIXELS
 
 REMEDY = 'Export it again as "CVAT for images", with the images.'
 

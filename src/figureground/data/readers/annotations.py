@@ -16,7 +16,6 @@ from figureground.data.example import Skipped, UnreadableExample
 from figureground.data.files import shown_path
 from figureground.data.masks import fit_mask, same_shape
 from figureground.data.names import spelled_twice
-from figureground.data.outlines import Joined, Outline
 from figureground.data.pictures import (
     MAX_PIXELS,
     TOO_LARGE,
@@ -26,6 +25,7 @@ from figureground.data.pictures import (
     upright,
     upright_size,
 )
+from figureground.data.readers.outlines import Joined, Outline
 
 ONLY_BOX = "it has no outline"
 TOO_FEW_POINTS = "its polygon has fewer than three points"

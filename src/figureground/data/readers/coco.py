@@ -12,7 +12,11 @@ import numpy as np
 
 from figureground.core.documents import parsing, read_bytes
 from figureground.core.errors import InputError, some_of
-from figureground.data.annotations import (
+from figureground.data.example import Skipped, UnreadableExample
+from figureground.data.files import shown_path
+from figureground.data.names import class_name
+from figureground.data.pictures import MAX_PIXELS
+from figureground.data.readers.annotations import (
     ONLY_BOX,
     TOO_FEW_POINTS,
     Annotated,
@@ -20,12 +24,8 @@ from figureground.data.annotations import (
     Photograph,
     uncollected,
 )
-from figureground.data.example import Skipped, UnreadableExample
-from figureground.data.files import shown_path
-from figureground.data.locating import locate
-from figureground.data.names import class_name
-from figureground.data.outlines import Box, Outline, Polygons, RunLengths, run_length_areas
-from figureground.data.pictures import MAX_PIXELS
+from figureground.data.readers.locating import locate
+from figureground.data.readers.outlines import Box, Outline, Polygons, RunLengths, run_length_areas
 
 RUN_LENGTH_BATCH = 256
 REMEDY = "Export it again in COCO instances format."

@@ -11,11 +11,17 @@ import numpy as np
 from PIL import Image
 
 from figureground.core.errors import InputError
-from figureground.data.annotations import Annotated, Annotation, Photograph, aligned, uncollected
 from figureground.data.example import Data, Example, Record, Skipped, UnreadableExample
 from figureground.data.files import display_name
 from figureground.data.names import original_of
 from figureground.data.pictures import MAX_PIXELS
+from figureground.data.readers.annotations import (
+    Annotated,
+    Annotation,
+    Photograph,
+    aligned,
+    uncollected,
+)
 
 SURROUNDINGS = 1.5  # the crop's side, over the object's longer side
 CROPPED_MARGIN = (1 - 0.875) / 2  # what the usual centre crop takes from each side

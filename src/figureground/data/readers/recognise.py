@@ -9,13 +9,13 @@ from typing import NamedTuple
 
 from figureground.core.documents import read_xml
 from figureground.core.errors import InputError, some_of
-from figureground.data import labelme, roboflow, voc, yolo
-from figureground.data.annotations import Annotated, merged
-from figureground.data.coco import open_coco
-from figureground.data.cvat import open_cvat
-from figureground.data.locating import PhotographsNotFound, files_in, parent_of, subfolder
 from figureground.data.names import SPLITS, split_name, subset_name
 from figureground.data.pictures import folder_contents, image_names
+from figureground.data.readers import labelme, roboflow, voc, yolo
+from figureground.data.readers.annotations import Annotated, merged
+from figureground.data.readers.coco import open_coco
+from figureground.data.readers.cvat import open_cvat
+from figureground.data.readers.locating import PhotographsNotFound, files_in, parent_of, subfolder
 
 SUFFIXES = (".json", ".xml", ".yaml", ".yml")
 GLANCE = 2**16

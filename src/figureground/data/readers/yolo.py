@@ -12,7 +12,11 @@ import numpy as np
 from figureground.core.documents import read_lines, read_text, read_yaml
 from figureground.core.errors import InputError, some_of
 from figureground.core.progress import progress
-from figureground.data.annotations import (
+from figureground.data.example import Skipped, UnreadableExample
+from figureground.data.files import clean_path
+from figureground.data.names import SPLITS, class_name, subset_name
+from figureground.data.pictures import folder_contents, image_names, upright_size
+from figureground.data.readers.annotations import (
     ONLY_BOX,
     Annotated,
     Photograph,
@@ -22,12 +26,8 @@ from figureground.data.annotations import (
     name_in,
     number,
 )
-from figureground.data.example import Skipped, UnreadableExample
-from figureground.data.files import clean_path
-from figureground.data.locating import in_any_case, parent_of, subfolder
-from figureground.data.names import SPLITS, class_name, subset_name
-from figureground.data.outlines import Polygons, rectangle
-from figureground.data.pictures import folder_contents, image_names, upright_size
+from figureground.data.readers.locating import in_any_case, parent_of, subfolder
+from figureground.data.readers.outlines import Polygons, rectangle
 
 SIGNATURE = re.compile(rb"""(?<![\w-])(names|nc)["']? *:""")
 NAME_LISTS = ("classes.txt", "obj.names", "classes.names", "_darknet.labels")

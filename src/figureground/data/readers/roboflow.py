@@ -8,8 +8,12 @@ from figureground.core.documents import read_text
 from figureground.core.errors import InputError
 from figureground.core.progress import progress
 from figureground.core.tables import read_table
-from figureground.data import label_maps
-from figureground.data.annotations import (
+from figureground.data.example import Data, Record, Skipped, UnreadableExample
+from figureground.data.files import Files, clean_path, display_name
+from figureground.data.names import SPLITS, class_name, original_of, split_name
+from figureground.data.pictures import folder_contents, upright_size
+from figureground.data.readers import label_maps
+from figureground.data.readers.annotations import (
     Annotated,
     Photograph,
     Shape,
@@ -20,12 +24,8 @@ from figureground.data.annotations import (
     number,
     stated_size,
 )
-from figureground.data.example import Data, Record, Skipped, UnreadableExample
-from figureground.data.files import Files, clean_path, display_name
-from figureground.data.locating import ImageFinder, files_in, no_photograph
-from figureground.data.names import SPLITS, class_name, original_of, split_name
-from figureground.data.outlines import rectangle
-from figureground.data.pictures import folder_contents, upright_size
+from figureground.data.readers.locating import ImageFinder, files_in, no_photograph
+from figureground.data.readers.outlines import rectangle
 
 CLASSES, BOXES = "_classes.csv", "_annotations.csv"
 CORNERS = ("xmin", "ymin", "xmax", "ymax")
