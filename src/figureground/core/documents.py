@@ -1,7 +1,6 @@
 """Text, JSON, YAML, XML and TOML files: read within stated limits, and never run as code."""
 
 import json
-import os
 import re
 import stat
 import tomllib
@@ -12,6 +11,7 @@ from typing import Any
 from xml.etree.ElementTree import Element, ParseError, TreeBuilder
 
 from figureground.core.errors import InputError
+from figureground.core.files import AnyPath
 from figureground.core.shortages import OutOfMemory
 
 MIB = 2**20
@@ -104,7 +104,7 @@ def read_json(path: Path) -> Any:
         return _shallow(json.loads(read_bytes(path, "JSON")))
 
 
-def read_toml(path: str | os.PathLike[str]) -> dict[str, Any]:
+def read_toml(path: AnyPath) -> dict[str, Any]:
     path = Path(path).expanduser()
     remedy = "Text goes in straight quotes, and a Windows path in single ones."
     with parsing(path, "TOML", remedy):

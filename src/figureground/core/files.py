@@ -12,6 +12,7 @@ from filelock import FileLock
 
 PARTIAL = re.compile(r"\.[0-9a-f]{32}\.partial")
 
+AnyPath = str | os.PathLike[str]
 Content = bytes | str
 
 

@@ -10,12 +10,10 @@ from pathlib import Path
 from filelock import Timeout
 
 from figureground.core.errors import InputError
-from figureground.core.files import PARTIAL, locked, write_atomically
+from figureground.core.files import PARTIAL, AnyPath, locked, write_atomically
 
 STAMP, LOCK, INCOMPLETE = ".figureground", ".lock", ".figureground-incomplete"
 SECONDS_TO_WAIT = 1.0  # outlasts a process that only looks, and a killed study's workers
-
-Location = str | os.PathLike[str]
 
 
 def _stamp_of(job: str) -> bytes:
@@ -64,7 +62,7 @@ def _busy(folder: Path) -> InputError:
     return InputError(f"Another process is writing {folder}. Wait for it, or give another --out.")
 
 
-def choose_folder(out: Location | None, job: str, default: str) -> Path:
+def choose_folder(out: AnyPath | None, job: str, default: str) -> Path:
     """Where `job` may write: a new or empty folder, or one that the same job wrote before.
 
     `job` is any text that tells this job from others. Without `out`, the first such folder of
@@ -88,7 +86,7 @@ def choose_folder(out: Location | None, job: str, default: str) -> Path:
 
 @contextmanager
 def claimed(
-    out: Location | None, job: str, default: str = "", *, wait: bool = False
+    out: AnyPath | None, job: str, default: str = "", *, wait: bool = False
 ) -> Iterator[Path]:
     """The folder that `choose_folder` gives, for this process alone until the block ends.
 
@@ -154,7 +152,7 @@ def filling(folder: Path, last: str) -> Iterator[None]:
     (folder / INCOMPLETE).unlink(missing_ok=True)
 
 
-def refuse_incomplete(location: Location) -> None:
+def refuse_incomplete(location: AnyPath) -> None:
     path = Path(os.path.realpath(Path(location).expanduser()))
     for folder in path, *path.parents:
         if os.path.lexists(folder / INCOMPLETE):

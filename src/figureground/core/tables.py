@@ -9,6 +9,7 @@ from pathlib import Path
 
 from figureground.core.documents import read_text
 from figureground.core.errors import InputError, some_of
+from figureground.core.files import AnyPath
 
 SEPARATORS = ",;\t"
 MAX_TITLE_ROWS = 100
@@ -27,7 +28,7 @@ class Row(dict[str, str]):
 
 
 def read_table(
-    path: str | os.PathLike[str],
+    path: AnyPath,
     required: Sequence[str],
     aliases: Mapping[str, str] | None = None,
     keep_case: bool = False,

@@ -11,6 +11,7 @@ import numpy as np
 from PIL import ExifTags, Image
 
 from figureground.core.errors import InputError
+from figureground.core.files import AnyPath
 from figureground.data.example import UnreadableExample
 
 MAX_PIXELS = 120_000_000
@@ -69,14 +70,14 @@ def image_names(folder: Path, above: frozenset[Path] = frozenset()) -> Iterator[
         yield from (f"{name}/{rest}" for rest in image_names(folder / name, above | {real}))
 
 
-def list_images(folder: str | os.PathLike[str]) -> list[Path]:
+def list_images(folder: AnyPath) -> list[Path]:
     """Every image below a folder, in sorted order."""
     root = Path(folder).expanduser()
     return [root / name for name in sorted(image_names(root))]
 
 
 @contextmanager
-def _undecoded(source: str | os.PathLike[str] | bytes) -> Iterator[Image.Image]:
+def _undecoded(source: AnyPath | bytes) -> Iterator[Image.Image]:
     if not isinstance(source, bytes):
         if not os.path.isfile(source):  # noqa: PTH113 (Path.is_file raises on an over-long name)
             raise UnreadableExample("the file is missing")
@@ -100,14 +101,14 @@ def _undecoded(source: str | os.PathLike[str] | bytes) -> Iterator[Image.Image]:
         raise UnreadableExample(f"it cannot be decoded ({cause})") from error
 
 
-def open_picture(source: str | os.PathLike[str] | bytes) -> Opened:
+def open_picture(source: AnyPath | bytes) -> Opened:
     """The pixels as stored, and the turn that sets them upright."""
     with _undecoded(source) as picture:
         picture.load()
         return picture, TURNS.get(picture.getexif().get(ExifTags.Base.Orientation, 1))
 
 
-def upright_size(source: str | os.PathLike[str] | bytes) -> tuple[int, int]:
+def upright_size(source: AnyPath | bytes) -> tuple[int, int]:
     """Width and height, from the header alone."""
     with _undecoded(source) as picture:
         if picture.format == "TIFF":  # which Pillow turns by itself, in some versions on loading
@@ -144,6 +145,6 @@ def as_rgb(picture: Image.Image) -> Image.Image:
     return rgb
 
 
-def read_image(path: str | os.PathLike[str]) -> Image.Image:
+def read_image(path: AnyPath) -> Image.Image:
     """An upright RGB image. Raises UnreadableExample."""
     return as_rgb(upright(*open_picture(path)))

@@ -7,6 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from figureground.core.errors import InputError, some_of
+from figureground.core.files import AnyPath
 from figureground.core.folders import refuse_incomplete
 from figureground.core.tables import MissingColumns
 from figureground.data.example import Data
@@ -32,7 +33,7 @@ NOT_A_CLASS = re.compile(
 def read_data(
     source: object,
     *,
-    masks: str | os.PathLike[str] | None = None,
+    masks: AnyPath | None = None,
     group_by: str | None = None,
     exclude: Iterable[str] | None = (),
     as_prompts: bool = False,

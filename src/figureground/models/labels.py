@@ -1,6 +1,5 @@
 """Which of a model's outputs are right for each label of the data. Never a guess."""
 
-import os
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from numbers import Integral
@@ -8,11 +7,12 @@ from pathlib import Path
 from typing import Any
 
 from figureground.core.errors import InputError, some_of
+from figureground.core.files import AnyPath
 from figureground.core.tables import read_table
 from figureground.models.classifier import Classifier
 from figureground.models.names import OutputNames, fold
 
-ClassMap = str | os.PathLike[str] | Mapping[Any, Any]
+ClassMap = AnyPath | Mapping[Any, Any]
 CLASS_MAP_REMEDY = (
     "Give --class-map FILE, a CSV with the header label,output and a row for each right output "
     "(an index, name or WordNet id)"

@@ -12,6 +12,7 @@ from typing import Any
 
 from figureground.core.documents import read_lines
 from figureground.core.errors import InputError
+from figureground.core.files import AnyPath
 
 WORDNET_ID = re.compile(r"n\d{8}(?!\d)", re.IGNORECASE)
 # Libraries word a few ImageNet names differently, so nearly all agreeing is enough.
@@ -24,7 +25,7 @@ def fold(name: str) -> str:
     return re.sub(r"([\s_]|(?<=\w)-(?=\w))+", " ", lowered).strip()
 
 
-def read_class_names(classes: str | os.PathLike[str] | Iterable[str]) -> list[str]:
+def read_class_names(classes: AnyPath | Iterable[str]) -> list[str]:
     """Names in output order, from a list or from a file that has one a line."""
     if isinstance(classes, Mapping | set | frozenset):
         raise InputError("classes= must be in output order: give a list of names, or a file.")

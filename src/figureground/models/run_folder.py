@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-import os
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
@@ -14,7 +13,7 @@ from safetensors.torch import load, save
 from torch import Tensor, nn
 
 from figureground.core.errors import InputError
-from figureground.core.files import write_together
+from figureground.core.files import AnyPath, write_together
 from figureground.core.folders import STAMP
 from figureground.core.stored import read_stored
 from figureground.data.preprocess import Preprocess
@@ -74,7 +73,7 @@ def write_run(
     return record
 
 
-def is_run_folder(path: str | os.PathLike[str]) -> bool:
+def is_run_folder(path: AnyPath) -> bool:
     """True for an unfinished run too, so that `load_run` can say what is wrong with it."""
     folder = Path(path)
     unfinished = (folder / STAMP).is_file() and (folder / LOG).is_file()
@@ -91,7 +90,7 @@ def read_record(folder: Path) -> RunRecord:
     return read_stored(path, RunRecord, FORMAT, "Restore it, or train again.")
 
 
-def load_run(path: str | os.PathLike[str], original: nn.Module | None = None) -> Classifier:
+def load_run(path: AnyPath, original: nn.Module | None = None) -> Classifier:
     """The run's model, on the CPU and in eval mode. Nothing is downloaded.
 
     `original` is the network that a `fix` repaired, for the few runs that need its code.

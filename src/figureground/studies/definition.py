@@ -2,7 +2,6 @@
 
 import itertools
 import math
-import os
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
@@ -11,6 +10,7 @@ from pydantic import BaseModel, ConfigDict, StrictInt, ValidationError
 
 from figureground.core.documents import read_toml
 from figureground.core.errors import InputError, some_of
+from figureground.core.files import AnyPath
 from figureground.core.seeds import derive_seed
 from figureground.recipes import RECIPES
 from figureground.studies.analyses import ANALYSES
@@ -70,7 +70,7 @@ def built_in_studies() -> list[str]:
     return sorted(path.stem for path in BUILT_IN.glob("*.toml"))
 
 
-def read_study(study: str | os.PathLike[str], scale: str) -> Study:
+def read_study(study: AnyPath, scale: str) -> Study:
     """A built-in study by its name, or a user's by its file, at one scale."""
     if scale not in SCALES:
         raise InputError(f"There is no scale {scale!r}. Choose from {some_of(SCALES)}.")
@@ -114,7 +114,7 @@ def merged(settings: Options, later: Options) -> Options:
     return settings | later | tables
 
 
-def _file_of(study: str | os.PathLike[str]) -> Path:
+def _file_of(study: AnyPath) -> Path:
     if isinstance(study, str) and study.lower() in built_in_studies():
         return BUILT_IN / f"{study.lower()}.toml"
     if (path := Path(study).expanduser()).is_file():

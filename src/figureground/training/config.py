@@ -1,11 +1,11 @@
 """Sorting one flat set of options, from flags and TOML, to the settings that own them."""
 
-import os
 from pathlib import Path
 from typing import Any
 
 from figureground.core.documents import read_toml
 from figureground.core.errors import InputError, some_of
+from figureground.core.files import AnyPath
 from figureground.methods import METHODS, Method
 from figureground.models.words import names_a_file
 from figureground.recipes import RecipeSettings
@@ -18,7 +18,7 @@ PATHS = (
 )
 
 
-def read_config(config: str | os.PathLike[str]) -> dict[str, Any]:
+def read_config(config: AnyPath) -> dict[str, Any]:
     """The options in a TOML file. Its paths are relative to it."""
     path = Path(config).expanduser()
     return with_paths_from(path, read_toml(path))

@@ -14,6 +14,7 @@ from typing import Any
 
 import torch
 
+from figureground.core.files import AnyPath
 from figureground.core.folders import claimed, is_free
 from figureground.core.progress import note
 from figureground.core.version import VERSION
@@ -135,9 +136,7 @@ def _fit(job: Job, folder: Path) -> Outcome:
     return fit_frozen(job, folder) if issubclass(job.method, PairMethod) else fit(job, folder)
 
 
-def run_job(
-    job: Job, preprocess: Preprocess, out: str | os.PathLike[str] | None, fit: Fit = _fit
-) -> Run:
+def run_job(job: Job, preprocess: Preprocess, out: AnyPath | None, fit: Fit = _fit) -> Run:
     record = _planned_record(job, preprocess)
     identity = _identity(record)
     words = re.findall(r"\w+", f"{record.data['name']} {record.method} {job.settings.model}")

@@ -1,6 +1,5 @@
 """The audit, from what users give to what they get."""
 
-import os
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, replace
 from pathlib import Path
@@ -10,6 +9,7 @@ import torch
 
 from figureground.core.devices import choose_device
 from figureground.core.errors import InputError
+from figureground.core.files import AnyPath
 from figureground.core.folders import choose_folder
 from figureground.core.progress import note
 from figureground.core.version import VERSION
@@ -34,7 +34,6 @@ from figureground.workflows.line_up import PerModel, is_several, line_up
 from figureground.workflows.load_data import is_recipe, open_data, take_split
 from figureground.workflows.stage import Stage, agreed_backgrounds
 
-AnyPath = str | os.PathLike[str]
 FRAMES_NOTE = (
     "The models resize or crop differently, and each was shown the images in its own frame. "
     "Their edits follow one seed, but may differ in detail."

@@ -1,13 +1,12 @@
 """What `audit` returns: the figures, and the files that show them."""
 
-import os
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any, Self
 
 from pydantic import PrivateAttr
 
-from figureground.core.files import write_together
+from figureground.core.files import AnyPath, write_together
 from figureground.core.folders import claimed
 from figureground.measure.audit import Measured
 from figureground.measure.outcomes import Outcomes
@@ -57,7 +56,7 @@ class AuditResult(Audit):
     def html(self) -> str:
         return audit_page(self, self._gallery)
 
-    def save(self, out: str | os.PathLike[str] | None = None) -> Path:
+    def save(self, out: AnyPath | None = None) -> Path:
         """Write `report.html`, `audit.json` and `images.csv`, and return their folder."""
         with claimed(out, audit_job([self.settings]), "figureground-audit", wait=True) as folder:
             self.write_into(folder)

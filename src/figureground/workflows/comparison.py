@@ -1,12 +1,11 @@
 """What `audit` returns for several models."""
 
-import os
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
 from figureground.core.errors import some_of
-from figureground.core.files import write_together
+from figureground.core.files import AnyPath, write_together
 from figureground.core.folders import claimed
 from figureground.measure.comparison import DECIDING, Compared, Difference, Entrant, Pair, leader
 from figureground.measure.result import Judged
@@ -91,7 +90,7 @@ class Comparison:
     def html(self) -> str:
         return comparison_page(self.summary, list(self), self.disagreements)
 
-    def save(self, out: str | os.PathLike[str] | None = None) -> Path:
+    def save(self, out: AnyPath | None = None) -> Path:
         """Write `report.html`, `comparison.json` and each model's audit, and return the folder."""
         job = audit_job(result.settings for result in self)
         with claimed(out, job, "figureground-audit", wait=True) as folder:

@@ -1,7 +1,6 @@
 """The `--context` option: a number, or unlabelled images to estimate it from."""
 
 import copy
-import os
 from numbers import Real
 from pathlib import Path
 
@@ -9,6 +8,7 @@ import torch
 from torch import Tensor
 
 from figureground.core.errors import InputError
+from figureground.core.files import AnyPath
 from figureground.data.backgrounds import read_unlabelled
 from figureground.data.frames import frame_data
 from figureground.imaging.paste import to_float
@@ -16,7 +16,7 @@ from figureground.measure.viewer import default_batch_size
 from figureground.models.classifier import Classifier, evaluating
 from figureground.models.dial import Dial, find_dial, likeliest_context
 
-Context = float | str | os.PathLike[str]
+Context = float | AnyPath
 
 
 def with_context(classifier: Classifier, context: Context) -> Classifier:

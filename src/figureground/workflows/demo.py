@@ -1,11 +1,11 @@
 """The main job on built-in drawings, with no download."""
 
-import os
 from dataclasses import replace
 from typing import Any
 
 import torch
 
+from figureground.core.files import AnyPath
 from figureground.core.folders import claimed
 from figureground.core.progress import note
 from figureground.core.version import VERSION
@@ -22,7 +22,7 @@ METHODS = {"erm": "in the ordinary way (ERM)", "fusion": "again, with fusion"}
 
 def demo(
     *,
-    out: str | os.PathLike[str] | None = None,
+    out: AnyPath | None = None,
     seed: int = 0,
     steps: int | None = None,
     device: str | torch.device | None = None,

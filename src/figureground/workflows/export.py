@@ -9,7 +9,7 @@ from typing import Any
 from torch import nn
 
 from figureground.core.errors import InputError
-from figureground.core.files import locked, write_atomically
+from figureground.core.files import AnyPath, locked, write_atomically
 from figureground.core.progress import note
 from figureground.models.classifier import Channels
 from figureground.models.export import Format, format_of, serialise
@@ -17,8 +17,6 @@ from figureground.models.exported import Description
 from figureground.models.sources.onnx_files import OnnxNetwork
 from figureground.workflows.context import Context
 from figureground.workflows.load_model import load_model
-
-AnyPath = str | os.PathLike[str]
 
 
 def export(

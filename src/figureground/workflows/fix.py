@@ -10,6 +10,7 @@ import torch
 
 from figureground.core.devices import choose_device
 from figureground.core.errors import InputError
+from figureground.core.files import AnyPath
 from figureground.core.folders import choose_folder, claimed
 from figureground.core.progress import note
 from figureground.core.version import VERSION
@@ -29,7 +30,7 @@ from figureground.repair.run import Options, cues_of, repair
 from figureground.repair.views import Material
 from figureground.report.fix_pictures import draw_views
 from figureground.training.settings import checked
-from figureground.workflows.audit import AnyPath, audit
+from figureground.workflows.audit import audit
 from figureground.workflows.fix_assessment import assess, overlaps
 from figureground.workflows.fix_data import Parts, divide, gather, masks_for, sharing_masks
 from figureground.workflows.fix_result import REPORTS, FixResult

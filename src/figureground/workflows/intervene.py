@@ -8,6 +8,7 @@ import torch
 
 from figureground.core.devices import choose_device
 from figureground.core.errors import InputError
+from figureground.core.files import AnyPath
 from figureground.data.backgrounds import read_backgrounds
 from figureground.data.example import usual_backgrounds
 from figureground.data.preprocess import Preprocess
@@ -18,7 +19,7 @@ from figureground.measure.viewer import Viewer, default_batch_size
 from figureground.models.classifier import evaluating
 from figureground.models.labels import match_labels
 from figureground.models.layers import Taps, find_layers
-from figureground.workflows.audit import AnyPath, audited_part
+from figureground.workflows.audit import audited_part
 from figureground.workflows.automatic_masks import with_masks
 from figureground.workflows.context import Context
 from figureground.workflows.intervene_result import Interventions

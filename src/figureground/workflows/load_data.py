@@ -1,6 +1,5 @@
 """DATA in any of its forms."""
 
-import os
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
@@ -8,6 +7,7 @@ from typing import Any
 import torch
 
 from figureground.core.errors import InputError, some_of
+from figureground.core.files import AnyPath
 from figureground.data.example import Data
 from figureground.data.read import read_data
 from figureground.recipes import RECIPES, RecipeSettings, as_data, build_recipe
@@ -22,7 +22,7 @@ AUTO = "auto"  # as text only: `./auto` and `Path("auto")` are a folder
 def load_data(
     data: Any,
     *,
-    masks: str | os.PathLike[str] | None = None,
+    masks: AnyPath | None = None,
     group_by: str | None = None,
     exclude: Sequence[str] = (),
     split: str | None = None,
@@ -43,7 +43,7 @@ def load_data(
 def open_data(
     data: Any,
     *,
-    masks: str | os.PathLike[str] | None = None,
+    masks: AnyPath | None = None,
     group_by: str | None = None,
     exclude: Sequence[str] = (),
     **recipe_settings: Any,

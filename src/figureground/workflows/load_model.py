@@ -1,6 +1,5 @@
 """`load_model`: every form of MODEL becomes a `Classifier`."""
 
-import os
 from collections.abc import Iterable
 from dataclasses import replace
 from pathlib import Path
@@ -9,6 +8,7 @@ from typing import Any
 from torch import nn
 
 from figureground.core.errors import InputError
+from figureground.core.files import AnyPath
 from figureground.data.preprocess import Preprocess
 from figureground.models.classifier import Channels, Classifier
 from figureground.models.names import read_class_names
@@ -24,10 +24,10 @@ NORMALISATION_NOTE = "The model was given RGB in [0, 1], not normalised (see --m
 
 
 def load_model(
-    model: str | os.PathLike[str] | nn.Module,
+    model: AnyPath | nn.Module,
     *,
-    weights: str | os.PathLike[str] | None = None,
-    classes: str | os.PathLike[str] | Iterable[str] | None = None,
+    weights: AnyPath | None = None,
+    classes: AnyPath | Iterable[str] | None = None,
     size: int | None = None,
     crop: float | None = None,
     mean: Channels | None = None,

@@ -2,7 +2,6 @@
 
 import io
 import json
-import os
 import re
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import asdict
@@ -12,7 +11,7 @@ from typing import Any
 import torch
 from PIL import Image
 
-from figureground.core.files import write_atomically
+from figureground.core.files import AnyPath, write_atomically
 from figureground.core.folders import claimed, filling
 from figureground.core.progress import note, progress
 from figureground.core.seeds import random_stream
@@ -131,7 +130,7 @@ def _description(benchmark: Benchmark) -> str:
     return json.dumps(description, indent=1)
 
 
-def make(recipe: str, out: str | os.PathLike[str] | None = None, **settings: Any) -> Path:
+def make(recipe: str, out: AnyPath | None = None, **settings: Any) -> Path:
     """Write a benchmark that `train` and `audit` read back, and return its folder.
 
     `settings` are the fields of `RecipeSettings`.

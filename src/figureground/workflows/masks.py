@@ -12,7 +12,7 @@ import torch
 
 from figureground.core.devices import choose_device
 from figureground.core.errors import InputError, some_of
-from figureground.core.files import write_together
+from figureground.core.files import AnyPath, write_together
 from figureground.core.folders import choose_folder, claimed, filling
 from figureground.core.progress import progress
 from figureground.core.tables import write_table
@@ -26,7 +26,6 @@ from figureground.report.mask_sheet import mask_sheet
 from figureground.workflows.automatic_masks import outliner
 from figureground.workflows.load_data import AUTO, is_recipe, open_data, take_split
 
-AnyPath = str | os.PathLike[str]
 METHODS = ("outline", "best-proposal")
 TABLE, SHEET = "quality.csv", "contact-sheet.jpg"
 DEFAULT_FOLDER = "figureground-masks"

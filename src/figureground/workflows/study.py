@@ -1,6 +1,5 @@
 """`study`: many models, trained and measured here or on a Ray cluster, and what they show."""
 
-import os
 import shlex
 from collections.abc import Generator, Sequence
 from contextlib import ExitStack, closing
@@ -10,7 +9,7 @@ from typing import Any
 
 from figureground.core.devices import choose_device
 from figureground.core.errors import InputError
-from figureground.core.files import write_atomically
+from figureground.core.files import AnyPath, write_atomically
 from figureground.core.folders import choose_folder, claimed
 from figureground.core.progress import note, progress
 from figureground.methods import Method
@@ -27,15 +26,14 @@ from figureground.workflows.study_result import StudyPlan, StudyResult, job_name
 
 __all__ = ["StudyPlan", "StudyResult", "load_study", "study"]
 
-Location = str | os.PathLike[str]
 JOBS, DETAILS = "jobs", "failure.txt"
 OWN_FLAGS = ("data", "objects", "scenes", "shapes", "masks", "model", "size", "steps", "batch_size")
 
 
 def study(
-    name: Location,
+    name: AnyPath,
     *,
-    out: Location | None = None,
+    out: AnyPath | None = None,
     scale: str = "quick",
     data: object = None,
     method: Sequence[str | type[Method]] | str | type[Method] = (),
@@ -155,7 +153,7 @@ def _follow(
 
 
 def _command(
-    name: Location, scale: str, seeds: list[int], methods: list[Any], given: dict[str, Any]
+    name: AnyPath, scale: str, seeds: list[int], methods: list[Any], given: dict[str, Any]
 ) -> str:
     """The command that repeats the study, with paths cut down to their last part."""
     words = ["figureground", "study", Path(name).name, *["--scale", scale] * (scale != "quick")]

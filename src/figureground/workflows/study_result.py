@@ -1,11 +1,11 @@
 """What `study` returns: a finished study, or with `dry_run` its plan."""
 
-import os
 from dataclasses import dataclass
 from html import escape
 from pathlib import Path
 from typing import Any
 
+from figureground.core.files import AnyPath
 from figureground.report.study_page import VERDICT_WORDS, findings_text
 from figureground.report.study_parts import Finding
 from figureground.report.terminal import plain_text
@@ -102,7 +102,7 @@ class StudyPlan:
         return _plain([*lines, summary + "."])
 
 
-def load_study(folder: str | os.PathLike[str]) -> StudyResult:
+def load_study(folder: AnyPath) -> StudyResult:
     """A finished study, from the folder that it wrote."""
     path = Path(folder).expanduser()
     return StudyResult(path, read_study_record(path))

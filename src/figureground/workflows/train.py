@@ -1,6 +1,5 @@
 """`train`: one model, from data to a run folder."""
 
-import os
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -10,6 +9,7 @@ import torch
 
 from figureground.core.devices import choose_device
 from figureground.core.errors import InputError
+from figureground.core.files import AnyPath
 from figureground.core.folders import STAMP, choose_folder
 from figureground.core.progress import note
 from figureground.data.batches import Benchmark
@@ -31,7 +31,6 @@ from figureground.workflows.load_data import is_recipe, load_data, refuse_automa
 
 __all__ = ["Run", "train"]
 
-Location = str | os.PathLike[str]
 Opened = dict[str, Any]
 Framing = Callable[[int | None], Preprocess]
 READING = {"masks", "group_by", "exclude", "size"}
@@ -42,8 +41,8 @@ def train(
     *,
     method: str | type[Method] | None = None,
     model: str | None = None,
-    out: Location | None = None,
-    masks: Location | None = None,
+    out: AnyPath | None = None,
+    masks: AnyPath | None = None,
     seed: int | None = None,
     device: str | torch.device | None = None,
     size: int | None = None,
@@ -51,10 +50,10 @@ def train(
     batch_size: int | None = None,
     mix: float | None = None,
     scale: str | None = None,
-    config: Location | None = None,
-    objects: Location | None = None,
-    scenes: Location | None = None,
-    shapes: Location | None = None,
+    config: AnyPath | None = None,
+    objects: AnyPath | None = None,
+    scenes: AnyPath | None = None,
+    shapes: AnyPath | None = None,
     **settings: Any,
 ) -> Run:
     """Train one model and write its run folder. The same call again resumes or returns it.

@@ -1,7 +1,6 @@
 """A COCO instances file."""
 
 import json
-import os
 import re
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,6 +11,7 @@ import numpy as np
 
 from figureground.core.documents import parsing, read_bytes
 from figureground.core.errors import InputError, some_of
+from figureground.core.files import AnyPath
 from figureground.data.example import Skipped, UnreadableExample
 from figureground.data.files import shown_path
 from figureground.data.names import class_name
@@ -70,7 +70,7 @@ class _UnparsedPolygons:
 
 
 @uncollected()
-def open_coco(path: str | os.PathLike[str]) -> Annotated:
+def open_coco(path: AnyPath) -> Annotated:
     """Index the file, decoding no pixels."""
     path = Path(path).expanduser()
     images, entries, listed = _sections(path)
