@@ -22,7 +22,7 @@ from figureground.methods.word_baselines import LabelEmbed
 from figureground.models.networks.word_heads import CGEHeads, LabelEmbedHeads, TMNHeads
 from figureground.studies.measures import Trained, find_measure
 from figureground.training import checkpoint
-from figureground.training.run import key_of
+from figureground.training.run import job_key
 from figureground.training.trainer import Trainer
 from figureground.workflows.load_model import load_model
 from figureground.workflows.train import plan_training
@@ -84,7 +84,7 @@ def test_the_source_and_the_word_vectors_identify_a_run(plan, tmp_path):
     names = [*planted_target().attributes, *planted_target().classes]
 
     def key(method, **options):
-        return key_of(plan(method, **options), Preprocess(8))
+        return job_key(plan(method, **options), Preprocess(8))
 
     def with_file(folder, value):
         (path := tmp_path / folder / "glove.txt").parent.mkdir()

@@ -14,6 +14,7 @@ from functools import cached_property
 from pathlib import Path
 
 import numpy as np
+import torch
 from safetensors.numpy import load, save
 
 from figureground.core.errors import InputError
@@ -21,7 +22,7 @@ from figureground.core.files import cache_folder
 
 Arrays = dict[str, np.ndarray]
 
-FOLDER = "cached-frames"
+FOLDER = "arrays"
 LIMIT_VARIABLE, DEFAULT_GIB = "FIGUREGROUND_CACHE_GIB", "8"
 SHARE_OF_FREE_DISK = 0.25
 SECONDS_KEPT = 30 * 24 * 3600
@@ -30,15 +31,18 @@ OUR_NAMES = re.compile(r"[0-9a-f]{64}|[0-9a-f]{32}\.partial")
 BACKUP_TAG = "Signature: 8a477f597d28d172789f06886806bc55\n"  # backup tools skip such a folder
 
 
-def key_of(*parts: bytes | str | np.ndarray) -> str:
+def key_of(*parts: object) -> str:
+    """A hash of arrays and tensors by their contents, and of anything else by its `repr`."""
     digest = hashlib.sha256()
     for part in parts:
-        if isinstance(part, np.ndarray):
-            digest.update(f"{part.dtype}{part.shape}".encode())
+        if isinstance(part, np.ndarray | torch.Tensor):
+            digest.update(f"{part.dtype}{tuple(part.shape)}".encode())
+            if isinstance(part, torch.Tensor):  # as bytes, since NumPy has no bf16
+                part = part.flatten().contiguous().view(torch.uint8).numpy(force=True)
             digest.update(np.ascontiguousarray(part).data)
         else:
-            content = part.encode() if isinstance(part, str) else part
-            digest.update(b"%d:%b" % (len(content), content))
+            text = ascii(part).encode()
+            digest.update(b"%d:%b" % (len(text), text))
     return digest.hexdigest()
 
 

@@ -7,6 +7,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from figureground.core.cache import key_of
 from figureground.core.devices import has_bf16
 from figureground.core.errors import InputError
 from figureground.core.progress import progress
@@ -18,7 +19,7 @@ from figureground.models.networks.backbone import Sight
 from figureground.models.networks.frozen import FrozenNetwork
 from figureground.models.networks.views import VIEWS
 from figureground.models.run_folder import RunRecord
-from figureground.models.tensor_cache import cached, digest_of
+from figureground.models.tensor_cache import cached
 
 ROWS_A_DRAW = 128  # fixed, since a view's random draws depend on it
 PIXELS_AT_ONCE = {"cpu": 2**19, "cuda": 2**23}  # on a CPU, activations then stay in its cache
@@ -32,7 +33,7 @@ class FeatureReader:
         self.network, self.device, self.bf16 = network, device, bf16
         backbone = network.backbone
         framing = backbone.name, backbone.size, backbone.side, backbone.mean, backbone.std
-        self._digest = digest_of([*framing, device.type, bf16, *backbone.state_dict().values()])
+        self._digest = key_of(*framing, device.type, bf16, *backbone.state_dict().values())
 
     def target(self, benchmark: Benchmark, name: str) -> FeatureSplit:
         split: Any = benchmark.splits[name]

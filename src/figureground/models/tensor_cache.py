@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 
 import numpy as np
-import torch
 from filelock import FileLock, Timeout
 from safetensors.torch import load
 from torch import Tensor
@@ -16,18 +15,6 @@ from figureground.core.version import VERSION
 from figureground.models.run_folder import serialise
 
 
-def digest_of(parts: Iterable[object]) -> str:
-    """A hash of tensors by their contents, and of anything else by its `repr`."""
-    plain: list[str | np.ndarray] = []
-    for part in parts:
-        if isinstance(part, Tensor):
-            content = part.detach().cpu().flatten().contiguous().view(torch.uint8).numpy()
-            plain += f"{part.dtype}{tuple(part.shape)}", content
-        else:
-            plain.append(ascii(part))
-    return key_of(*plain)
-
-
 def cached(
     kind: str, inputs: Iterable[object], make: Callable[[Path], dict[str, Tensor]]
 ) -> dict[str, Tensor]:
@@ -35,7 +22,7 @@ def cached(
 
     `make` is given a path of its own, where it may keep a folder for resuming.
     """
-    cache, key = Cache(), digest_of([VERSION, kind, *inputs])
+    cache, key = Cache(), key_of(VERSION, kind, *inputs)
     if (entry := cache.get(key)) is None:
         place = cache_folder() / "in-progress" / key
         place.parent.mkdir(mode=0o700, exist_ok=True)

@@ -61,6 +61,7 @@ def parts_in_order(labels: np.ndarray) -> np.ndarray:
 
 
 def digest_of(*parts: object) -> str:
+    """Run folders are known by this hash of their data, so unlike a cache key it never changes."""
     digest = hashlib.sha256()
     for part in parts:
         if isinstance(part, Tensor | np.ndarray):

@@ -14,6 +14,7 @@ from typing import Any
 
 import torch
 
+from figureground.core.cache import key_of
 from figureground.core.files import AnyPath
 from figureground.core.folders import claimed, is_free
 from figureground.core.progress import note
@@ -23,7 +24,6 @@ from figureground.methods.lookup import code_digest, find_method
 from figureground.methods.pairs import PairMethod
 from figureground.models.dial import find_dial
 from figureground.models.run_folder import LOG, RECORD, RunRecord, read_record, write_run
-from figureground.models.tensor_cache import digest_of
 from figureground.training.checkpoint import CHECKPOINT
 from figureground.training.frozen import fit_frozen
 from figureground.training.history import TrainingFailed
@@ -98,7 +98,7 @@ def _planned_record(job: Job, preprocess: Preprocess) -> RunRecord:
         preprocess=preprocess,
         usual_backgrounds=data.usual_backgrounds,
         settings=job.settings.model_dump(mode="json", exclude_none=True)
-        | ({} if job.words is None else {"words": digest_of([job.words.vectors])})
+        | ({} if job.words is None else {"words": key_of(job.words.vectors)})
         | {
             "device": job.device.type,
             "method": job.method_settings.model_dump(mode="json"),
@@ -121,7 +121,7 @@ def _identity(record: RunRecord, version: str = VERSION) -> str:
     return json.dumps([*parts, record.classes, record.network.model_dump()], sort_keys=True)
 
 
-def key_of(job: Job, preprocess: Preprocess) -> str:
+def job_key(job: Job, preprocess: Preprocess) -> str:
     """A short name for the job's settings and data, the same on every device and version."""
     record = _planned_record(job, preprocess)
     del record.settings["device"]

@@ -16,7 +16,7 @@ from figureground.recipes.settings import flag
 from figureground.studies.definition import Options, Study
 from figureground.studies.population import Row
 from figureground.studies.tasks import Task
-from figureground.training.run import key_of
+from figureground.training.run import job_key
 from figureground.workflows.load_data import is_recipe
 from figureground.workflows.train import Opened, plan_training, usable_options
 
@@ -134,7 +134,7 @@ def plan_study(
                 job, preprocess = plan_training(source, options, device, opened)
             except InputError as error:
                 raise InputError(f"{label} on {_name_of(source)}: {error}") from error
-            key = key_of(job, preprocess)
+            key = job_key(job, preprocess)
             row = {"data": _name_of(source), "model": job.settings.model} | row
             audited = job.benchmark.has_masks and not is_recipe(source)
             measures = list(dict.fromkeys(["conditions"] * audited + study.measures))

@@ -5,6 +5,7 @@ import os
 from dataclasses import replace
 from typing import Any
 
+from figureground.core.cache import key_of
 from figureground.core.errors import InputError
 from figureground.data.batches import Benchmark
 from figureground.data.preprocess import Preprocess
@@ -12,7 +13,6 @@ from figureground.measure.compositional import pairs_in
 from figureground.methods.pairs import PairMethod, PairSettings
 from figureground.models.networks.frozen import FrozenArchitecture
 from figureground.models.networks.pretrained import timm_config
-from figureground.models.tensor_cache import digest_of
 from figureground.models.words import read_words
 from figureground.recipes import settings_of
 from figureground.recipes.source import SourceSettings, build_source
@@ -57,7 +57,7 @@ def with_source(target: Benchmark, options: dict[str, Any], opened: dict[str, An
         opened[joint] = replace(
             target,
             source=source,
-            digest=digest_of([target.digest, source.digest]),
+            digest=key_of(target.digest, source.digest),
             settings=target.settings | {"source": settings.recorded()},
             notes=list(dict.fromkeys([*target.notes, *source.notes])),
         )
