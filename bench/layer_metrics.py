@@ -19,7 +19,7 @@ def write_activations(options):
     from figureground.measure.swaps import flatten
     from figureground.recipes import RecipeSettings, build_recipe
     from figureground.studies.measures import Trained
-    from figureground.studies.measures.material import evenly, find_material, viewing
+    from figureground.studies.measures.material import evenly, find_material, viewing_taps
 
     run = options.scratch / "run"
     recipe = {"objects": options.data / "eth80", "object_scale": 0.5}
@@ -43,7 +43,7 @@ def write_activations(options):
                 with (options.scratch / f"{name}{tap}").open("ab") as file:
                     values.cpu().numpy().tofile(file)
 
-    with viewing(trained) as viewer:
+    with viewing_taps(trained) as viewer:
         write("isolated", material.lone_objects, objects)
         write("isolated", material.bare_backgrounds, scenes)
         write("anchored", material.move, partners, anchors)

@@ -7,7 +7,8 @@ from torch import nn
 from figureground.core.errors import InputError
 from figureground.data.preprocess import Preprocess
 from figureground.models.classifier import Classifier, evaluating
-from figureground.models.layers import Taps, find_layers
+from figureground.models.layers import find_layers
+from figureground.models.taps import Taps
 
 
 def from_timm(name, **options):
@@ -34,8 +35,8 @@ def wrap(network):
 
 
 def tapped(classifier, layers, count=3):
-    with torch.inference_mode(), Taps(classifier, layers) as taps:
-        return taps(classifier.trial_images(count))
+    with torch.inference_mode():
+        return Taps(classifier, layers)(classifier.trial_images(count))
 
 
 VIT = {"hidden_size": 32, "num_hidden_layers": 6, "num_attention_heads": 2, "image_size": 64}

@@ -19,7 +19,7 @@ from figureground.cli.main import main
 from figureground.masking.makers import Outline
 from figureground.masking.outliner import Outliner
 from figureground.report.mask_sheet import WARNING, shown_ranks
-from figureground.workflows.load_data import with_masks
+from figureground.workflows.automatic_masks import with_masks
 
 
 class ColourMaker:

@@ -1,13 +1,14 @@
 """Showing images to a model, a batch at a time."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from figureground.models.classifier import Classifier
+from figureground.models.classifier import Classifier, evaluating
 from figureground.models.taps import Taps
 
 # Pixels a batch. A CPU is fastest while activations stay in its cache; a GPU wants far more.
@@ -25,6 +26,7 @@ def default_batch_size(size: int, device: torch.device) -> int:
 class Viewer:
     taps: Taps
     batch_size: int
+    device: torch.device
 
     @property
     def classifier(self) -> Classifier:
@@ -54,3 +56,15 @@ class Viewer:
             return seen[0]
         joined = {layer: torch.cat([part[layer] for _, part in seen]) for layer in self.layers}
         return torch.cat([logits for logits, _ in seen]), joined
+
+
+@contextmanager
+def viewing(
+    classifier: Classifier,
+    layers: Sequence[str],
+    device: str | torch.device | None,
+    batch_size: int | None = None,
+) -> Iterator[Viewer]:
+    with evaluating(classifier, device) as place:
+        batch_size = batch_size or default_batch_size(classifier.size, place)
+        yield Viewer(Taps(classifier, layers), batch_size, place)

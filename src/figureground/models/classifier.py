@@ -225,7 +225,7 @@ class Classifier(nn.Module):
 
 @contextmanager
 def evaluating(
-    classifier: Classifier, device: torch.device | None = None
+    classifier: Classifier, device: str | torch.device | None = None
 ) -> Iterator[torch.device]:
     """Yields the device on which `classifier` now runs, in eval mode and without gradients.
 

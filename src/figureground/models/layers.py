@@ -15,8 +15,6 @@ from figureground.models.classifier import Classifier
 from figureground.models.hooks import INPUT, hookable_modules, watching
 from figureground.models.taps import TRIAL_IMAGES, Taps, batch_axis
 
-__all__ = ["Taps", "find_layers"]
-
 DEPTHS = (1 / 3, 2 / 3)
 
 
@@ -176,5 +174,4 @@ def _checked(names: list[str], classifier: Classifier, modules: dict[str, nn.Mod
                 + (f"Did you mean {some_of(close)}? " if close else "")
                 + f"Its layers include {some_of(shallow, 15)}."
             )
-    with Taps(classifier, names):  # Refuses a layer that never runs, before any long work.
-        return names
+    return Taps(classifier, names).layers  # Refuses one that never runs, before any long work.

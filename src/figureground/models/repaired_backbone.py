@@ -34,8 +34,7 @@ class Tapped(nn.Module):
         super().__init__()
         self.training = False
         self.classifier = classifier
-        with Taps(classifier, layers) as self.taps:
-            pass
+        self.taps = Taps(classifier, layers)
 
     def train(self, mode: bool = True) -> Self:
         return self
@@ -58,8 +57,8 @@ def layers_to_read(classifier: Classifier, names: Sequence[str] | None = None) -
         }
         depths = {min(maps, key=lambda at: abs(at - x * root.depth)) for x in DEPTHS if maps}
         found = list(dict.fromkeys([*(maps[depth] for depth in sorted(depths)), found[-1]]))
-    with evaluating(classifier), Taps(classifier, found) as taps:
-        _, features = taps(classifier.trial_images(2))
+    with evaluating(classifier):
+        _, features = Taps(classifier, found)(classifier.trial_images(2))
     return [layer for layer in found if features[layer].shape[1] <= WIDEST]
 
 

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Sequence
-from typing import Self
 
 from torch import Tensor, nn
 
@@ -23,22 +22,20 @@ def batch_axis(shape: Sequence[int], count: int) -> int | None:
 
 
 class Taps:
-    """`with Taps(classifier, layers) as taps: logits, features = taps(images)`.
+    """`logits, features = Taps(classifier, layers)(images)`.
 
     Each feature is float32, N×C×H×W or N×D. Tokens become their patch grid, without the class
     token, or N×C×T×1 if they form none. A module that runs twice gives its last call.
-    Entering costs a pass over two trial images, so enter once and call for every batch.
+    Making one costs a pass over two trial images, so make it once and call it for every batch.
     """
 
     def __init__(self, classifier: Classifier, layers: Sequence[str]) -> None:
         self.classifier = classifier
         self.layers = list(layers)
-
-    def __enter__(self) -> Self:
         self._overwritten: set[str] = set()
         self._batch_axes: dict[str, int] = {}
         if not self.layers:
-            return self
+            return
         seen: dict[str, tuple[Tensor, int]] = {}
 
         def see(layer: str, tensor: Tensor) -> None:
@@ -58,10 +55,6 @@ class Taps:
             tensor, version = seen[layer]
             if tensor.is_inference() or tensor._version != version:
                 self._overwritten.add(layer)
-        return self
-
-    def __exit__(self, *_error: object) -> None:
-        """Hooks last for one call only, so there is nothing to take off."""
 
     def __call__(self, images: Tensor) -> tuple[Tensor, dict[str, Tensor]]:
         raw: dict[str, Tensor] = {}

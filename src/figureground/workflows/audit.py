@@ -1,37 +1,34 @@
 """The audit, from what users give to what they get."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any, overload
 
 import torch
 
-from figureground.core.devices import choose_device
 from figureground.core.errors import InputError
 from figureground.core.files import AnyPath
 from figureground.core.folders import choose_folder
 from figureground.core.progress import note
 from figureground.core.version import VERSION
 from figureground.data.backgrounds import read_backgrounds
-from figureground.data.example import Data, usual_backgrounds
+from figureground.data.example import Data
 from figureground.data.preprocess import Preprocess
 from figureground.measure.audit import Measured, measure_model
-from figureground.measure.conditions import Editor
 from figureground.measure.gates import Limits
-from figureground.measure.viewer import Viewer, default_batch_size
-from figureground.models.classifier import Classifier, evaluating
-from figureground.models.labels import LabelMatch, match_labels
+from figureground.measure.viewer import viewing
+from figureground.models.classifier import Classifier
+from figureground.models.labels import LabelMatch
 from figureground.models.layers import find_layers
-from figureground.models.taps import Taps
 from figureground.report.disagreements import draw_disagreements
 from figureground.report.gallery import Gallery, draw_gallery
 from figureground.workflows.audit_result import AuditResult, audit_job
+from figureground.workflows.audited import match_outputs, open_audited
 from figureground.workflows.automatic_masks import doubt_verdicts, with_masks
 from figureground.workflows.comparison import Comparison
 from figureground.workflows.context import Context
 from figureground.workflows.line_up import PerModel, is_several, line_up
-from figureground.workflows.load_data import is_recipe, open_data, take_split
 from figureground.workflows.stage import Stage, agreed_backgrounds
 
 FRAMES_NOTE = (
@@ -101,29 +98,20 @@ def audit(  # type: ignore[misc]  # the overloads leave the options to this sign
         layers=layers,
     )
     classifiers = [contender.classifier for contender in contenders]
-    recipe: dict[str, Any] = {"objects": objects, "scenes": scenes, "shapes": shapes}
-    if is_recipe(data):
-        recipe["size"] = max(classifier.size for classifier in classifiers)
-    whole = open_data(data, masks=masks, group_by=group_by, exclude=exclude, **recipe)
-    audited, split = audited_part(whole, split)
+    reading = {"masks": masks, "group_by": group_by, "exclude": exclude}
+    recipe = {"objects": objects, "scenes": scenes, "shapes": shapes}
+    audited, split, in_training = open_audited(data, classifiers, split, **reading, **recipe)
     examples = {"data": audited.name, "split": split, "examples": len(audited)}
     subjects = [{"model": c.name, "model_sha256": c.digest(), **examples} for c in classifiers]
     if out is not None:
         choose_folder(out, audit_job(subjects), default="")
-    used = {record.label for record in audited.records}
-    matches = [
-        match_labels(
-            audited.classes, each.classifier, each.class_map, used, numbered=audited.numbered
-        )
-        for each in contenders
-    ]
+    matches = [match_outputs(audited, each.classifier, each.class_map) for each in contenders]
     # Before any long work, so that the last model's mistake does not waste the first one's audit.
     tapped = [find_layers(each.classifier, each.layers) for each in contenders]
     scenery = None if backgrounds is None else read_backgrounds(Path(backgrounds), seed)
-    trained_on = [record for record in whole.records if record.split == "train"]
     usual, notes = agreed_backgrounds(classifiers)
     audited = with_masks(audited, device)
-    stage = Stage(audited, scenery, usual_backgrounds(trained_on, whole.classes) | usual)
+    stage = Stage(audited, scenery, in_training | usual)
 
     results: list[AuditResult] = []
     evidence: dict[str, Measured] = {}
@@ -131,13 +119,9 @@ def audit(  # type: ignore[misc]  # the overloads leave the options to this sign
         classifier = contender.classifier
         if len(contenders) > 1:
             note(f"Model {len(results) + 1} of {len(contenders)}: {classifier.name!r}")
-        with (
-            evaluating(classifier, None if device is None else choose_device(device)) as place,
-            Taps(classifier, chosen) as taps,
-        ):
-            viewer = Viewer(taps, batch_size or default_batch_size(classifier.size, place))
-            scene = stage.set_for(classifier.preprocess, place)
-            editor, outside = Editor(scene.frames, scene.donors, place), scene.outside
+        with viewing(classifier, chosen, device, batch_size) as viewer:
+            scene = stage.set_for(classifier.preprocess, viewer.device)
+            editor, outside = scene.editor(viewer.device), scene.outside
             evidence[classifier.name] = measured = measure_model(
                 viewer, editor, scene.checks, audited.classes, match.outputs, seed=seed, exact=exact
             )
@@ -149,7 +133,7 @@ def audit(  # type: ignore[misc]  # the overloads leave the options to this sign
         found.skipped = [*found.skipped, *(outside.skipped if outside else [])]
         found.settings = {
             **subjects[len(results)],
-            **_model_settings(classifier, match, audited, used),
+            **_model_settings(classifier, match, audited),
             "layers": viewer.layers,
             "layers_chosen": bool(contender.layers),
             "data_sha256": scene.frames.digest,
@@ -159,7 +143,7 @@ def audit(  # type: ignore[misc]  # the overloads leave the options to this sign
             "backgrounds_sha256": outside.digest if outside else None,
             "exact": exact,
             "seed": seed,
-            "device": str(place),
+            "device": str(viewer.device),
             "batch_size": viewer.batch_size,
             "versions": {"figureground": VERSION, "torch": str(torch.__version__)},
         }
@@ -184,26 +168,7 @@ def _compare(
     return Comparison(results, draw_disagreements(evidence) if images else [], notes)
 
 
-def audited_part(data: Data, split: str | None) -> tuple[Data, str]:
-    """By default, the part that the model is least likely to have trained on."""
-    if split is not None:
-        return take_split(data, split), split
-    present = {record.split for record in data.records}
-    held_out: str | None = next((name for name in ("test", "val") if name in present), None)
-    if len(present) == 1 or (held_out is None and "train" not in present):
-        return data, "all"
-    if held_out is None:
-        part, held_out = data.keeping(r for r in data.records if r.split != "train"), "not train"
-        remark = "The data's train split was left out; --split chooses one split, or all."
-    else:
-        part = take_split(data, held_out)
-        remark = f"Only the data's {held_out} split was audited; --split chooses another, or all."
-    return replace(part, notes=[*part.notes, remark]), held_out
-
-
-def _model_settings(
-    classifier: Classifier, match: LabelMatch, data: Data, used: set[int]
-) -> dict[str, Any]:
+def _model_settings(classifier: Classifier, match: LabelMatch, data: Data) -> dict[str, Any]:
     def describe(output: int) -> str:
         return f"{output}: {classifier.classes[output]}" if classifier.named else str(output)
 
@@ -215,6 +180,6 @@ def _model_settings(
         "label_matching": match.how,
         "label_outputs": {
             data.classes[label]: [describe(output) for output in match.outputs[label]]
-            for label in sorted(used)
+            for label in sorted({record.label for record in data.records})
         },
     }

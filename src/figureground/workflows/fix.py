@@ -8,7 +8,6 @@ from typing import Any
 
 import torch
 
-from figureground.core.devices import choose_device
 from figureground.core.errors import InputError
 from figureground.core.files import AnyPath
 from figureground.core.folders import choose_folder, claimed
@@ -18,10 +17,8 @@ from figureground.data.backgrounds import read_backgrounds
 from figureground.data.duplicates import without_leaks
 from figureground.data.example import Data
 from figureground.data.preprocess import Preprocess
-from figureground.measure.conditions import Editor
 from figureground.measure.viewer import default_batch_size
 from figureground.models.classifier import Classifier, evaluating
-from figureground.models.labels import match_labels
 from figureground.models.repaired_backbone import layers_to_read
 from figureground.models.repaired_run import as_classifier, tensors_of
 from figureground.models.run_folder import RunRecord, write_run
@@ -31,6 +28,7 @@ from figureground.repair.views import Material
 from figureground.report.fix_pictures import draw_views
 from figureground.training.settings import checked
 from figureground.workflows.audit import audit
+from figureground.workflows.audited import match_outputs
 from figureground.workflows.fix_assessment import assess, overlaps
 from figureground.workflows.fix_data import Parts, divide, gather, masks_for, sharing_masks
 from figureground.workflows.fix_result import REPORTS, FixResult
@@ -110,13 +108,14 @@ def fix(
     if not is_recipe(data):
         whole = without_leaks(whole, original.preprocess)
     parts = divide(whole, apart, seed)
-    outputs, how = _match(parts.fitting, original, class_map)
+    match = match_outputs(parts.fitting, original, class_map)
+    outputs = match.outputs
     if not original.named:
         original, class_map = _with_names(original, parts, class_map)
-    test_outputs, _ = _match(parts.test, original, class_map)
+    test_outputs = match_outputs(parts.test, original, class_map).outputs
     read = layers_to_read(original, layers)
     scenery = None if backgrounds is None else read_backgrounds(Path(backgrounds), seed)
-    with evaluating(original, None if device is None else choose_device(device)) as place:
+    with evaluating(original, device) as place:
         batch_size = batch_size or default_batch_size(original.size, place)
 
     known = original.usual_backgrounds
@@ -125,7 +124,7 @@ def fix(
     added = [each for each in fitting.notes if each not in parts.fitting.notes]
     notes = [*parts.fitting.notes, *(f"For the repair itself: {each}" for each in added), *notes]
     original.usual_backgrounds = usual
-    source = {"name": original.name, "sha256": original.digest(), "label_matching": how}
+    source = {"name": original.name, "sha256": original.digest(), "label_matching": match.how}
     levels = original.mean.tolist(), original.std.tolist()
     shown = material.frames.digest, material.validates.tolist(), material.scenes.tolist()
     colour = options.ignore if material.retones else ()
@@ -136,7 +135,7 @@ def fix(
     option = "--masks" if test is None else "--test-masks"
     tested = masks_for(parts.test, options, place, AUTO in (masks, test_masks), option)
     scene = Stage(tested, scenery, usual).set_for(original.preprocess, place)
-    editor = Editor(scene.frames, scene.donors, place)
+    editor = scene.editor(place)
     if "background" not in options.ignore and scene.checks.sound.mean() < 0.5:
         editor = WholeFrames.of(editor, seed)
 
@@ -182,24 +181,16 @@ def fix(
     return result
 
 
-def _match(data: Data, classifier: Classifier, class_map: Any) -> tuple[list[list[int]], str]:
-    used = {record.label for record in data.records}
-    match = match_labels(data.classes, classifier, class_map, used, numbered=data.numbered)
-    return match.outputs, match.how
-
-
 def _with_names(classifier: Classifier, parts: Parts, class_map: Any) -> tuple[Classifier, Any]:
     """Name the outputs after their labels, so that no later data is matched by its own order.
 
     Returns the class map too, in output numbers, which no name can be mistaken for.
     """
     numbers = classifier.classes
-    outputs = {
-        label: own
-        for data in ([parts.fitting] if class_map is None else [parts.test, parts.fitting])
-        for label, own in zip(data.classes, _match(data, classifier, class_map)[0], strict=True)
-        if own
-    }
+    outputs: dict[str, list[int]] = {}
+    for data in [parts.fitting] if class_map is None else [parts.test, parts.fitting]:
+        matched = zip(data.classes, match_outputs(data, classifier, class_map).outputs, strict=True)
+        outputs |= {label: own for label, own in matched if own}
     names = {output: label for label, own in outputs.items() for output in own}
     named = [names.get(output, f"output {output}") for output in range(len(numbers))]
     if named == numbers:  # the data has no names either

@@ -17,7 +17,7 @@ from figureground.data.splitting import hold_out
 from figureground.measure.mask_checks import check_masks
 from figureground.repair.run import Options
 from figureground.repair.views import Material
-from figureground.workflows.audit import audited_part
+from figureground.workflows.audited import audited_part
 from figureground.workflows.automatic_masks import with_masks
 from figureground.workflows.benchmark import with_splits
 from figureground.workflows.stage import Stage

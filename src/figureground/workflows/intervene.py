@@ -6,25 +6,19 @@ from typing import Any
 
 import torch
 
-from figureground.core.devices import choose_device
 from figureground.core.errors import InputError
 from figureground.core.files import AnyPath
 from figureground.data.backgrounds import read_backgrounds
-from figureground.data.example import usual_backgrounds
 from figureground.data.preprocess import Preprocess
-from figureground.measure.conditions import Editor
 from figureground.measure.interventions import boost, rotate
 from figureground.measure.interventions_sets import PAPER_SIZES, Sizes, represent_edits
-from figureground.measure.viewer import Viewer, default_batch_size
-from figureground.models.classifier import evaluating
-from figureground.models.labels import match_labels
-from figureground.models.layers import Taps, find_layers
-from figureground.workflows.audit import audited_part
+from figureground.measure.viewer import viewing
+from figureground.models.layers import find_layers
+from figureground.workflows.audited import match_outputs, open_audited
 from figureground.workflows.automatic_masks import with_masks
 from figureground.workflows.context import Context
 from figureground.workflows.intervene_result import Interventions
 from figureground.workflows.line_up import is_several
-from figureground.workflows.load_data import is_recipe, open_data
 from figureground.workflows.load_model import load_model
 from figureground.workflows.stage import Stage
 
@@ -52,6 +46,7 @@ def intervene(
     exclude: Sequence[str] = (),
     objects: AnyPath | None = None,
     scenes: AnyPath | None = None,
+    shapes: AnyPath | None = None,
     exact: bool = False,
     seed: int = 0,
     device: str | torch.device | None = None,
@@ -75,28 +70,17 @@ def intervene(
             f"{classifier.name} shows no layer to intervene on. Give the PyTorch model, and if "
             "none is found there, name its last hidden layer in `layers`."
         )
-    recipe: dict[str, Any] = {"objects": objects, "scenes": scenes}
-    if is_recipe(data):
-        recipe["size"] = classifier.size
-    exclude = [exclude] if isinstance(exclude, str) else exclude
-    whole = open_data(data, masks=masks, group_by=group_by, exclude=exclude, **recipe)
-    part, _ = audited_part(whole, split)
-    used = {record.label for record in part.records}
-    match = match_labels(part.classes, classifier, class_map, used, numbered=part.numbered)
+    reading = {"masks": masks, "group_by": group_by, "exclude": exclude}
+    recipe = {"objects": objects, "scenes": scenes, "shapes": shapes}
+    part, _, in_training = open_audited(data, [classifier], split, **reading, **recipe)
+    match = match_outputs(part, classifier, class_map)
     scenery = None if backgrounds is None else read_backgrounds(Path(backgrounds), seed)
-    usual = usual_backgrounds([row for row in whole.records if row.split == "train"], whole.classes)
     part = with_masks(part, device)
-    stage = Stage(part, scenery, usual | classifier.usual_backgrounds)
-
+    stage = Stage(part, scenery, in_training | classifier.usual_backgrounds)
     sizes = PAPER_SIZES if exact else DEFAULT_SIZES
-    with (
-        evaluating(classifier, None if device is None else choose_device(device)) as place,
-        Taps(classifier, last) as taps,
-    ):
-        viewer = Viewer(taps, batch_size or default_batch_size(classifier.size, place))
-        scene = stage.set_for(classifier.preprocess, place)
-        editor = Editor(scene.frames, scene.donors, place)
-        seen = represent_edits(viewer, editor, match.outputs, sizes, seed)
+    with viewing(classifier, last, device, batch_size) as viewer:
+        scene = stage.set_for(classifier.preprocess, viewer.device)
+        seen = represent_edits(viewer, scene.editor(viewer.device), match.outputs, sizes, seed)
         rotation = rotate(seen, seed)
     images, shown = len(seen.tests["bi"].labels), len(set(seen.tests["bi"].labels))
     remarks = [

@@ -14,8 +14,6 @@ from figureground.recipes import RECIPES, RecipeSettings, as_data, build_recipe
 from figureground.recipes.settings import flag
 from figureground.workflows.automatic_masks import with_masks
 
-__all__ = ["AUTO", "is_recipe", "load_data", "open_data", "take_split", "with_masks"]
-
 AUTO = "auto"  # as text only: `./auto` and `Path("auto")` are a folder
 
 

@@ -9,6 +9,7 @@ from figureground.core.cache import Cache
 from figureground.data.example import Data
 from figureground.data.frames import Frames, frame_data
 from figureground.data.preprocess import Preprocess
+from figureground.measure.conditions import Editor
 from figureground.measure.donors import Donors, gather_donors
 from figureground.measure.mask_checks import MaskChecks, check_masks
 from figureground.models.classifier import Classifier
@@ -20,6 +21,9 @@ class Scene:
     outside: Frames | None
     checks: MaskChecks
     donors: Donors
+
+    def editor(self, device: torch.device) -> Editor:
+        return Editor(self.frames, self.donors, device)
 
 
 @dataclass

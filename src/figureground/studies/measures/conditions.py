@@ -6,7 +6,7 @@ from figureground.measure.layer_metrics import IsolatedSet
 from figureground.measure.outcomes import run_conditions
 from figureground.studies.measures import Measured, Trained
 from figureground.studies.measures.edits import AUDIT_SEED, editor_of, own_outputs
-from figureground.studies.measures.material import find_material, viewing
+from figureground.studies.measures.material import find_material, viewing_taps
 
 
 def measure(trained: Trained) -> Measured:
@@ -14,7 +14,7 @@ def measure(trained: Trained) -> Measured:
     if find_material(trained):
         return {}
     editor, exact = editor_of(trained, "conditions"), trained.scale == "paper"
-    with viewing(trained, slice(0)) as viewer:
+    with viewing_taps(trained, slice(0)) as viewer:
         unused = IsolatedSet(viewer, editor, AUDIT_SEED, exact)
         outcomes = run_conditions(
             viewer, editor, own_outputs(trained), unused, seed=AUDIT_SEED, exact=exact

@@ -25,7 +25,7 @@ from figureground.studies.measures.material import (
     find_material,
     numbered_groups,
     shared_stream,
-    viewing,
+    viewing_taps,
 )
 
 SIZES = {"paper": PAPER_SIZES, "quick": Sizes(160, 100, 7500)}
@@ -36,7 +36,7 @@ def measure(trained: Trained) -> Measured:
     lowest gain, with the arrays `..._by_gain` and `boost_FORM_control_TEST_by_gain`."""
     material, sizes = find_material(trained), SIZES[trained.scale]
     seed = int(shared_stream(trained, "intervention folds").integers(2**32))
-    with viewing(trained, slice(-1, None)) as viewer:
+    with viewing_taps(trained, slice(-1, None)) as viewer:
         if material:
             seen = _represent(trained, viewer, material, sizes)
         else:

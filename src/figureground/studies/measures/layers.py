@@ -26,7 +26,7 @@ from figureground.studies.measures.material import (
     evenly,
     find_material,
     shared_stream,
-    viewing,
+    viewing_taps,
 )
 
 SHOWN_IMAGES = 120  # in the stored dissimilarity matrix
@@ -46,7 +46,7 @@ def measure(trained: Trained) -> Measured:
     """On a recipe's test objects and backgrounds, or else on the audit's edits of users' data."""
     material, sizes = find_material(trained), SIZES[trained.scale]
     random = shared_stream(trained, "isolated")
-    with viewing(trained) as viewer:
+    with viewing_taps(trained) as viewer:
         if material:
             isolated = _isolated(viewer, material, sizes.isolated, random)
             swaps = Swaps(viewer, material.move, *_swap_sets(trained, material, sizes))

@@ -1,8 +1,7 @@
 """A recipe's test objects and test backgrounds, from which the analysis sets are composed."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
 
 import numpy as np
 import torch
@@ -11,9 +10,8 @@ from torch import Tensor
 from figureground.core.seeds import random_stream
 from figureground.imaging.paste import paste, to_float
 from figureground.measure.layer_metrics import in_turns
-from figureground.measure.viewer import Viewer, default_batch_size
-from figureground.models.classifier import evaluating
-from figureground.models.layers import Taps, find_layers
+from figureground.measure.viewer import Viewer, default_batch_size, viewing
+from figureground.models.layers import find_layers
 from figureground.recipes.composed import ComposedSplit
 from figureground.recipes.pairing import INVARIANCE
 from figureground.recipes.splits import RecipeSplit
@@ -114,13 +112,9 @@ def evenly(labels: np.ndarray, count: int, random: np.random.Generator) -> np.nd
     return np.resize(in_turns(labels, random), count)
 
 
-@contextmanager
-def viewing(trained: Trained, layers: slice = slice(None)) -> Iterator[Viewer]:
-    classifier = trained.classifier
-    with (
-        evaluating(classifier, trained.device),
-        Taps(classifier, find_layers(classifier)[layers]) as taps,
-    ):
-        # A quarter of the usual batch leaves room for the full protocol's thousand wide centres.
-        side = classifier.size * (2 if trained.scale == "paper" else 1)
-        yield Viewer(taps, default_batch_size(side, trained.device))
+def viewing_taps(trained: Trained, taps: slice = slice(None)) -> AbstractContextManager[Viewer]:
+    classifier, device = trained.classifier, trained.device
+    # A quarter of the usual batch leaves room for the full protocol's thousand wide centres.
+    side = classifier.size * (2 if trained.scale == "paper" else 1)
+    layers = find_layers(classifier)[taps]
+    return viewing(classifier, layers, device, default_batch_size(side, device))
