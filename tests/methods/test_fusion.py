@@ -69,14 +69,13 @@ def test_calibration_undoes_overconfidence_and_finds_the_best_dial():
 
 def test_placing_matches_whole_pixel_moves(device):
     pictures = torch.rand(3, 2, 8, 8, device=device)
-    scales = torch.tensor([[1.0, 1], [-1, 1], [1, 1]], device=device)
+    scales = torch.tensor([[1.0, 1], [-1, 1], [1, -1]], device=device)
     shifts = torch.tensor([[0.5, 0], [0, 0], [0, 0]], device=device)
-    turns = torch.tensor([0, 0, torch.pi / 2], device=device)
-    shifted, mirrored, turned = place(pictures, scales, shifts, turns, "zeros")
+    shifted, mirrored, flipped = place(pictures, scales, shifts, "zeros")
     torch.testing.assert_close(shifted[..., 2:], pictures[0, ..., :-2])
     assert shifted[..., :2].abs().max() < 1e-5
     torch.testing.assert_close(mirrored, pictures[1].flip(2))
-    torch.testing.assert_close(turned, pictures[2].rot90(-1, (1, 2)))
+    torch.testing.assert_close(flipped, pictures[2].flip(1))
 
 
 def test_nothing_of_an_objects_old_scene_comes_with_it():

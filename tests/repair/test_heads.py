@@ -8,7 +8,7 @@ from figureground.measure.intervals import Estimate
 from figureground.models.repaired import UNTOUCHED, Finder, Head, Layout, Repaired
 from figureground.repair.assessment import judge
 from figureground.repair.controls import _by_group
-from figureground.repair.features import Cache
+from figureground.repair.features import Features
 from figureground.repair.heads import Lesson
 from figureground.repair.result import Standing, WorstClass
 
@@ -19,7 +19,7 @@ def test_a_penalised_head_is_logistic_regression(device):
     generator = torch.Generator().manual_seed(0)
     labels = torch.arange(600) % 3
     features = torch.randn(600, 6, generator=generator) + one_hot(labels, 6)
-    cache = Cache(*(x.to(device) for x in (features, torch.zeros(600, 3), labels, labels)))
+    cache = Features(*(x.to(device) for x in (features, torch.zeros(600, 3), labels, labels)))
     blank = Head(6, 3, on_original=False).to(device)
     lesson = Lesson("", blank, lambda x: x, lambda c: one_hot(c.labels, 3) > 0)
     peer = LogisticRegression(C=1 / (0.1 * 600)).fit(features, labels)
@@ -28,7 +28,7 @@ def test_a_penalised_head_is_logistic_regression(device):
 
 def test_balanced_groups_weigh_the_same():
     labels, scenes = torch.tensor([[0, 0, 0, 0, 1, 1], [0, 0, 0, 1, 1, 1]])
-    weights = _by_group(Cache(labels, labels, labels, scenes))
+    weights = _by_group(Features(labels, labels, labels, scenes))
     assert weights.tolist() == pytest.approx([1 / 3, 1 / 3, 1 / 3, 1, 1 / 2, 1 / 2])
 
 

@@ -5,7 +5,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from figureground.cli import options
-from figureground.core.text import show
+from figureground.core.text import visible
 
 
 def masks(
@@ -36,4 +36,4 @@ def masks(
     given = {name: value for name, value in locals().items() if value is not None}
     from figureground import masks as write_masks
 
-    show(write_masks(**given))
+    print(visible(str(write_masks(**given))))

@@ -8,7 +8,7 @@ from typer import Argument, Option
 from figureground.cli.options import Exclude, GroupBy, Masks, Objects, Out, Scenes
 from figureground.cli.train import read_setting
 from figureground.core.errors import InputError
-from figureground.core.text import show
+from figureground.core.text import visible
 
 BUILT_IN = sorted(path.stem for path in Path(__file__).parents[1].glob("studies/builtin/*.toml"))
 NOT_SETTINGS = {"name", "scale", "seed", "method", "dry_run", "workers", "threads", "ray", "gpus"}
@@ -78,4 +78,4 @@ def study(
 
     from figureground.workflows.study import study as run
 
-    show(run(**others | flags))
+    print(visible(str(run(**others | flags))))

@@ -4,8 +4,3 @@
 def visible(text: str) -> str:
     """With escape sequences and other unprintable characters spelled out. Line breaks stay."""
     return "".join(c if c.isprintable() or c == "\n" else ascii(c)[1:-1] for c in text)
-
-
-def show(result: object) -> None:
-    """Print a command's result, which may quote names that must not steer the terminal."""
-    print(visible(str(result)))

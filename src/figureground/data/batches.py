@@ -1,7 +1,7 @@
 """Data as training consumes it: splits that compose batches on the device."""
 
 from dataclasses import dataclass, field
-from typing import Any, Protocol
+from typing import Any, Protocol, Self
 
 import torch
 from torch import Tensor
@@ -36,6 +36,21 @@ class Split(Protocol):
 
     def batch(self, rows: Tensor, with_masks: bool = False) -> Batch:
         """Compose these rows on the split's device, with no per-sample Python."""
+
+
+class WrappedSplit:
+    """Another split's rows. A subclass changes what their batches hold."""
+
+    def __init__(self, split: Split) -> None:
+        self.split = split
+        self.labels, self.environments = split.labels, split.environments
+
+    def __len__(self) -> int:
+        return len(self.split)
+
+    def to(self, device: torch.device) -> Self:
+        self.split = self.split.to(device)
+        return self
 
 
 @dataclass(frozen=True)

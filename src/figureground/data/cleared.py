@@ -1,13 +1,12 @@
 """A split whose batches also carry each image's background, with the object removed."""
 
 from dataclasses import replace
-from typing import Self
 
 import torch
 from torch import Tensor
 
 from figureground.core.progress import progress
-from figureground.data.batches import Batch, Split
+from figureground.data.batches import Batch, Split, WrappedSplit
 from figureground.data.pixels import Pixels
 from figureground.data.rows import Rows
 from figureground.imaging.fill import remove_and_fill
@@ -16,12 +15,11 @@ from figureground.imaging.paste import to_bytes, to_float
 PIXELS_AT_ONCE = 2**19
 
 
-class ClearedSplit:
+class ClearedSplit(WrappedSplit):
     """Objects are removed once, on the device that `split` is on."""
 
     def __init__(self, split: Split, size: int) -> None:
-        self._split = split
-        self.labels, self.environments = split.labels, split.environments
+        super().__init__(split)
         scenes, backgrounds, covers = Rows((3, size, size)), [], []
         with progress("Removing objects", len(split)) as advance:
             for rows in torch.arange(len(split)).split(max(1, PIXELS_AT_ONCE // size**2)):
@@ -34,15 +32,8 @@ class ClearedSplit:
         self._scenes = Pixels(scenes)
         self.backgrounds, self.has_object = torch.cat(backgrounds), torch.cat(covers) > 0
 
-    def __len__(self) -> int:
-        return len(self._split)
-
-    def to(self, device: torch.device) -> Self:
-        self._split = self._split.to(device)
-        return self
-
     def batch(self, rows: Tensor, with_masks: bool = False) -> Batch:
-        batch = self._split.batch(rows, with_masks)
+        batch = self.split.batch(rows, with_masks)
         if not with_masks:
             return batch
         device = batch.images.device

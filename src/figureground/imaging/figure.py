@@ -48,8 +48,7 @@ def closer_look(images: Tensor) -> Tensor:
     squares = (edges * (down.square() + across.square())).sum((1, 2)) - centres.square().sum(1)
     reach = (MARGIN * (squares / 2).clamp_min(0).sqrt()).clamp(CLOSEST, 1.0)[:, None]
     centres = centres.minimum(1 - reach).maximum(reach - 1)
-    upright = torch.zeros_like(squares)
-    return place(images, torch.ones_like(centres) / reach, -centres / reach, upright, "border")
+    return place(images, torch.ones_like(centres) / reach, -centres / reach, "border")
 
 
 def figure_colour(images: Tensor) -> Tensor:

@@ -1,23 +1,23 @@
-"""Moving, turning and scaling pictures within their frame."""
+"""Moving and scaling pictures within their frame."""
 
 import torch
+import torch.nn.functional as F
 from torch import Tensor
-from torch.nn import functional as F
 
 
-def place(pictures: Tensor, scales: Tensor, shifts: Tensor, turns: Tensor, outside: str) -> Tensor:
-    """Scale each picture about the frame's centre, turn it by radians, and shift it.
+def place(pictures: Tensor, scales: Tensor, shifts: Tensor, outside: str) -> Tensor:
+    """Scale each picture about the frame's centre, and shift it.
 
     `scales` and `shifts` are N×2, across then down. A negative scale mirrors, and a shift of 1 is
     half the frame. `outside` is what lies beyond the picture: "zeros" or "border".
     """
-    across, down = (
-        torch.linspace(1 / side - 1, 1 - 1 / side, side, device=pictures.device)
-        - shifts[:, axis, None]
-        for axis, side in enumerate((pictures.shape[3], pictures.shape[2]))
-    )
-    cos, sin = turns.cos()[:, None], turns.sin()[:, None]
-    from_across = torch.stack([cos * across, -sin * across], 2) / scales[:, None]
-    from_down = torch.stack([sin * down, cos * down], 2) / scales[:, None]
-    grid = from_across[:, None] + from_down[:, :, None]
+
+    def sources(axis: int, side: int) -> Tensor:
+        centres = torch.linspace(1 / side - 1, 1 - 1 / side, side, device=pictures.device)
+        return (centres - shifts[:, axis, None]) / scales[:, axis, None]
+
+    # As (x, 0) and (0, y), so that the grid is one sum.
+    across = F.pad(sources(0, pictures.shape[3])[..., None], (0, 1))
+    down = F.pad(sources(1, pictures.shape[2])[..., None], (1, 0))
+    grid = across[:, None] + down[:, :, None]
     return F.grid_sample(pictures, grid, padding_mode=outside, align_corners=False)

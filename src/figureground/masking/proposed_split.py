@@ -1,7 +1,6 @@
 """A training split whose masks are SAM's best proposals, as in the paper's pseudo-mask runs."""
 
 from dataclasses import replace
-from typing import Self
 
 import numpy as np
 import torch
@@ -11,7 +10,7 @@ from torch import Tensor
 
 from figureground.core.files import cache_folder
 from figureground.core.progress import progress
-from figureground.data.batches import Batch, Split
+from figureground.data.batches import Batch, Split, WrappedSplit
 from figureground.data.pixels import Pixels
 from figureground.data.rows import Rows
 from figureground.imaging.paste import to_bytes, to_float
@@ -30,12 +29,11 @@ def _outline(picture: Picture, maker: BestProposal, cache: MaskCache) -> Outline
     return outline
 
 
-class ProposedSplit:
+class ProposedSplit(WrappedSplit):
     """The masks are made once, on the device that `split` is on, and cached."""
 
     def __init__(self, split: Split, points: int) -> None:
-        self._split = split
-        self.labels, self.environments = split.labels, split.environments
+        super().__init__(split)
         first = split.batch(torch.arange(1)).images
         maker = BestProposal(first.device, points)
         cache, masks, overlaps = MaskCache(maker), Rows((1, *first.shape[2:])), []
@@ -52,15 +50,8 @@ class ProposedSplit:
         self._masks = Pixels(masks)
         self.mean_iou = float(np.mean(overlaps))
 
-    def __len__(self) -> int:
-        return len(self._split)
-
-    def to(self, device: torch.device) -> Self:
-        self._split = self._split.to(device)
-        return self
-
     def batch(self, rows: Tensor, with_masks: bool = False) -> Batch:
-        batch = self._split.batch(rows)
+        batch = self.split.batch(rows)
         if not with_masks:
             return batch
         return replace(batch, masks=to_float(self._masks.take(rows, batch.images.device)))

@@ -13,6 +13,7 @@ from figureground.imaging.paste import paste
 from figureground.masking.proposals import POINTS_A_SIDE
 from figureground.masking.proposed_split import ProposedSplit
 from figureground.methods.base import Learner, Method, MethodSettings
+from figureground.methods.remix import shuffled
 
 IGNORED = -100  # by cross_entropy
 
@@ -42,7 +43,7 @@ class Augment(Method):
         assert batch.masks is not None
         images, masks, mix = batch.images, batch.masks, self.settings.mix
         backgrounds = (1 - masks) * images
-        donors = torch.rand(len(images), device=images.device).argsort()
+        donors = shuffled(images)
         labels, scenes = batch.labels, batch.backgrounds
         if self.settings.pseudo_masks:  # an image with no proposal is in neither added term
             found = masks.flatten(1).any(1)

@@ -38,17 +38,14 @@ class Remix(MethodSettings):
     def compose(self, objects: Tensor, masks: Tensor, scenes: Tensor) -> Tensor:
         """Each object, moved and scaled, on a new view of the scene in its row."""
         count, device = len(objects), objects.device
-        upright = torch.zeros(count, device=device)
         offsets = 2 * torch.rand(2, count, 2, device=device) - 1
         reach = -math.log(self.shrink)
         scales = _uniform(objects, -reach, reach).exp().view(-1, 1).expand(-1, 2)
         cut_outs = torch.cat([objects * masks, masks], 1)
-        cut_outs = place(cut_outs, scales, offsets[0] * 2 * self.shift, upright, "zeros")
+        cut_outs = place(cut_outs, scales, offsets[0] * 2 * self.shift, "zeros")
         zooms = _uniform(objects, 1, self.zoom).view(-1, 1)
         mirrored = zooms.where(_uniform(objects).view(-1, 1) >= 0.5, -zooms)
-        views = place(
-            scenes, torch.cat([mirrored, zooms], 1), offsets[1] * (zooms - 1), upright, "border"
-        )
+        views = place(scenes, torch.cat([mirrored, zooms], 1), offsets[1] * (zooms - 1), "border")
         return torch.addcmul(cut_outs[:, :3], views, 1 - cut_outs[:, 3:])
 
 

@@ -1,11 +1,8 @@
 """A classifier as one file, `.onnx` or `.pt2`, that runs without figureground."""
 
 import io
-import logging
-import warnings
 import zipfile
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, redirect_stderr, redirect_stdout
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -20,6 +17,7 @@ from figureground.models.borrowing import precision_of
 from figureground.models.classifier import Classifier, evaluating
 from figureground.models.exported import KEY, Description
 from figureground.models.sources.onnx_files import open_session
+from figureground.models.tracing import quietly
 
 TRACED_BATCH, CHECKED_BATCHES = 2, (1, 5)
 TOLERANCE, HALF_PRECISION_TOLERANCE = 1e-3, 3e-2  # shares of the largest logit
@@ -97,21 +95,6 @@ def format_of(path: Path) -> Format:
     return found
 
 
-@contextmanager
-def _quietly() -> Iterator[None]:
-    before = logging.root.manager.disable
-    logging.disable(logging.CRITICAL)
-    try:
-        with (
-            warnings.catch_warnings(action="ignore"),
-            redirect_stdout(io.StringIO()),
-            redirect_stderr(io.StringIO()),
-        ):
-            yield
-    finally:
-        logging.disable(before)
-
-
 def _trace(classifier: Classifier) -> ExportedProgram:
     example = (classifier.trial_images(TRACED_BATCH),)
     program = torch.export.export(classifier, example, dynamic_shapes=({0: Dim("batch")},))
@@ -147,7 +130,7 @@ def serialise(
         trials = [plain.trial_images(count).flip(3) for count in CHECKED_BATCHES]
         expected = [plain(images) for images in trials]
         try:
-            with _quietly():
+            with quietly():
                 content = form.write(_trace(plain), description.model_dump_json())
                 found = list(map(form.load(content), trials))
         except Exception as error:

@@ -1,11 +1,10 @@
 """What an exported file says about itself."""
 
-import json
 from typing import Self
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel
 
-from figureground.core.errors import InputError
+from figureground.core.stored import parse_stored
 from figureground.data.preprocess import Preprocess
 from figureground.models.classifier import Classifier
 
@@ -47,13 +46,4 @@ class Description(BaseModel):
 
     @classmethod
     def read(cls, text: str, file: str) -> Self:
-        try:
-            contents = json.loads(text)
-            if (found := contents["format"]) == FORMAT:
-                return cls.model_validate(contents)
-        except (ValueError, KeyError, TypeError, RecursionError) as error:
-            cause = error.errors()[0]["loc"] if isinstance(error, ValidationError) else error
-            raise InputError(f"{KEY} in {file} is damaged ({cause}). Export it again.") from error
-        raise InputError(
-            f"{file} has format {found!r}; this version reads {FORMAT}. Upgrade figureground."
-        )
+        return parse_stored(text, f"{KEY} in {file}", cls, FORMAT, "Export it again.")

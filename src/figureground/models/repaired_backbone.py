@@ -1,12 +1,8 @@
 """A private, frozen copy of somebody's classifier that also shows its inner features."""
 
 import copy
-import logging
-import warnings
 from collections import Counter
 from collections.abc import Sequence
-from contextlib import redirect_stderr
-from io import StringIO
 from typing import Self
 
 import torch
@@ -20,6 +16,7 @@ from figureground.models.hooks import hookable_modules
 from figureground.models.layers import find_layers, main_path, trace_calls, values_per_image
 from figureground.models.repaired_graph import Graph, graph_of
 from figureground.models.taps import Taps
+from figureground.models.tracing import quietly
 
 # Earlier maps add a little on clear objects, and lose much more on degraded ones.
 DEPTHS = (1 / 2, 3 / 4)
@@ -64,13 +61,8 @@ def layers_to_read(classifier: Classifier, names: Sequence[str] | None = None) -
 
 def _as_graph(tapped: Tapped) -> Graph:
     images = tapped.classifier.trial_images
-    before = logging.root.manager.disable
-    logging.disable(logging.CRITICAL)
-    try:
-        with warnings.catch_warnings(action="ignore"), redirect_stderr(StringIO()):
-            exported = torch.export.export(tapped, (images(2),), dynamic_shapes=({0: Dim.AUTO},))
-    finally:
-        logging.disable(before)
+    with quietly():
+        exported = torch.export.export(tapped, (images(2),), dynamic_shapes=({0: Dim.AUTO},))
     graph = graph_of(exported, lambda name: name.removeprefix("classifier."))
     for trial in images(1), images(5).flip(3):
         for ours, theirs in zip(graph(trial), tapped(trial), strict=True):

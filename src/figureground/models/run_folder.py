@@ -15,7 +15,7 @@ from torch import Tensor, nn
 from figureground.core.errors import InputError
 from figureground.core.files import AnyPath, write_together
 from figureground.core.folders import STAMP
-from figureground.core.stored import read_stored
+from figureground.core.stored import parse_stored
 from figureground.data.preprocess import Preprocess
 from figureground.models.classifier import Classifier
 from figureground.models.networks import Architecture
@@ -87,7 +87,7 @@ def read_record(folder: Path) -> RunRecord:
             f"{folder} has no {RECORD}, so it is not a finished run. If it was "
             "interrupted, run the same train command, or fix command, again to finish it."
         )
-    return read_stored(path, RunRecord, FORMAT, "Restore it, or train again.")
+    return parse_stored(path.read_bytes(), path, RunRecord, FORMAT, "Restore it, or train again.")
 
 
 def load_run(path: AnyPath, original: nn.Module | None = None) -> Classifier:

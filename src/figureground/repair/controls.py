@@ -9,7 +9,7 @@ from torch import Tensor
 from figureground.core.seeds import derive_seed
 from figureground.data.splitting import hold_out
 from figureground.models.repaired import Head, Repaired
-from figureground.repair.features import Cache
+from figureground.repair.features import Features
 from figureground.repair.heads import Lesson, Trial
 from figureground.repair.refit import Refit
 
@@ -24,9 +24,9 @@ class Control:
         return self.head(self.lesson.inputs(features), beliefs)
 
 
-def _by_group(cache: Cache) -> Tensor:
+def _by_group(seen: Features) -> Tensor:
     """Weights that give every pair of a label and a background the same total."""
-    pairs = torch.stack([cache.labels, cache.scenes], 1)
+    pairs = torch.stack([seen.labels, seen.scenes], 1)
     _, groups, sizes = pairs.unique(dim=0, return_inverse=True, return_counts=True)
     return 1 / sizes[groups]
 

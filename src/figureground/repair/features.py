@@ -18,7 +18,7 @@ STORED = torch.bfloat16  # with float32's range, which half precision lacks
 
 
 @dataclass(frozen=True)
-class Cache:
+class Features:
     features: Tensor
     beliefs: Tensor  # the original model's
     labels: Tensor
@@ -66,7 +66,7 @@ class Reader:
             finders[n].bias.copy_(solution[-1])
 
     @torch.no_grad()
-    def read(self, views: Views, task: str, rough: bool = False) -> Cache:
+    def read(self, views: Views, task: str, rough: bool = False) -> Features:
         """`rough` allows bf16, which is noise that training can bear and a choice should not."""
         network, device = self.network, views.material.device
         features = torch.empty(len(views), len(network.centre), dtype=STORED, device=device)
@@ -86,4 +86,4 @@ class Reader:
                     rows, done = slice(done, done + len(images)), done + len(images)
                     features[rows], beliefs[rows] = pooled, network.beliefs(logits)
                 advance(len(places))
-        return Cache(features, beliefs, views.labels.to(device), views.scenes.to(device))
+        return Features(features, beliefs, views.labels.to(device), views.scenes.to(device))

@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 
 from figureground.models.repaired import Head
-from figureground.repair.features import Cache
+from figureground.repair.features import Features
 
 PENALTIES = (1.0, 0.1, 0.01, 0.001)  # on the squared distance from the original head
 BATCH, LEAST_STEPS, EPOCHS = 256, 500, 5
@@ -39,25 +39,25 @@ class Lesson:
     name: str
     blank: Head
     inputs: Callable[[Tensor], Tensor]  # from cached features
-    right: Callable[[Cache], Tensor]  # bool, rows × answers
+    right: Callable[[Features], Tensor]  # bool, rows × answers
 
-    def answer(self, head: Head, cache: Cache) -> Tensor:
-        return head(self.inputs(cache.features), cache.beliefs)
+    def answer(self, head: Head, seen: Features) -> Tensor:
+        return head(self.inputs(seen.features), seen.beliefs)
 
-    def fit(self, cache: Cache, penalty: float, seed: int, weights: Tensor | None = None) -> Head:
+    def fit(self, seen: Features, penalty: float, seed: int, weights: Tensor | None = None) -> Head:
         """Adam from the blank head, on rows drawn in proportion to `weights`."""
         head = copy.deepcopy(self.blank)
-        steps = max(LEAST_STEPS, EPOCHS * len(cache) // BATCH)
+        steps = max(LEAST_STEPS, EPOCHS * len(seen) // BATCH)
         rate = RATE / head.weight.shape[1] ** 0.5
         groups = [{"params": [head.weight], "lr": rate, "weight_decay": penalty}]
         groups.append({"params": [p for p in head.parameters() if p.ndim < 2], "lr": RATE_OF_TRUST})
         optimiser = torch.optim.Adam(groups, fused=True)
         schedule = torch.optim.lr_scheduler.LinearLR(optimiser, 1, 0, steps)
-        weights = torch.ones(len(cache)) if weights is None else weights.cpu()
+        weights = torch.ones(len(seen)) if weights is None else weights.cpu()
         generator = torch.Generator().manual_seed(seed)
         draws = torch.multinomial(weights, steps * BATCH, True, generator=generator)
-        for rows in draws.to(cache.labels.device).view(steps, BATCH):
-            batch = cache[rows]
+        for rows in draws.to(seen.labels.device).view(steps, BATCH):
+            batch = seen[rows]
             surprise(self.answer(head, batch), self.right(batch)).mean().backward()
             optimiser.step()
             optimiser.zero_grad()
@@ -66,17 +66,17 @@ class Lesson:
 
     def choose(
         self,
-        training: Cache,
-        validation: Sequence[Cache],
+        training: Features,
+        validation: Sequence[Features],
         seed: int,
-        weigh: Callable[[Cache], Tensor] = lambda cache: torch.ones(len(cache)),
+        weigh: Callable[[Features], Tensor] = lambda seen: torch.ones(len(seen)),
     ) -> tuple[Head, list[Trial]]:
         """The most accurate head on `validation`; of equals, the one nearest to the blank."""
 
         @torch.no_grad()
-        def accuracy(head: Head, cache: Cache) -> float:
-            weights = weigh(cache).cpu()
-            return float(hits(self.answer(head, cache), self.right(cache)).cpu() @ weights) / float(
+        def accuracy(head: Head, seen: Features) -> float:
+            weights = weigh(seen).cpu()
+            return float(hits(self.answer(head, seen), self.right(seen)).cpu() @ weights) / float(
                 weights.sum()
             )
 

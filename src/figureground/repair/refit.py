@@ -13,7 +13,7 @@ from figureground.core.seeds import derive_seed
 from figureground.methods.calibration import Heard, accuracy_curve, calibrate
 from figureground.models.classifier import Classifier
 from figureground.models.repaired import UNTOUCHED, Cue, Layer, Layout, Repaired
-from figureground.repair.features import Cache, Reader
+from figureground.repair.features import Features, Reader
 from figureground.repair.heads import Lesson, Trial
 from figureground.repair.views import Material
 
@@ -88,7 +88,7 @@ class Refit:
     right: Tensor  # bool, labels × cells
     views: int
 
-    def validation(self) -> tuple[Cache, Cache]:
+    def validation(self) -> tuple[Features, Features]:
         fewest, most = VALIDATION_VIEWS
         count = min(max(self.views // 20, fewest), most)
         clear, unclear = self.material.swapped(count), self.material.ambiguous(count)
@@ -102,9 +102,9 @@ class Refit:
         network, material = self.reader.network, self.material
         self.reader.fit_finders(material.for_finders(min(FINDER_VIEWS, self.views)))
         validation = self.validation()
-        cache = self.reader.read(material.for_training(self.views), "Reading remixed images", True)
+        seen = self.reader.read(material.for_training(self.views), "Reading remixed images", True)
         note("Fitting the heads.")
-        spread, centre = torch.std_mean(cache.features[:8192].float(), 0, correction=0)
+        spread, centre = torch.std_mean(seen.features[:8192].float(), 0, correction=0)
         network.centre.copy_(centre)
         # A feature that hardly varies here must not be magnified.
         network.spread.copy_(
@@ -114,20 +114,20 @@ class Refit:
         objects = Lesson(
             "object", network.object_head, network.standardise, lambda c: self.right[c.labels]
         )
-        network.object_head, trials = objects.choose(cache, validation, seed)
+        network.object_head, trials = objects.choose(seen, validation, seed)
         if network.dial.turns:
             network.scene_head, more = Lesson(
                 "scene",
                 network.scene_head,
                 network.standardise,
                 lambda c: one_hot(c.scenes, scenes) > 0,
-            ).choose(cache, validation, seed)
+            ).choose(seen, validation, seed)
             trials += more
-        network.dial.prior.copy_(cache.scenes.bincount(minlength=scenes) / len(cache))
+        network.dial.prior.copy_(seen.scenes.bincount(minlength=scenes) / len(seen))
         return trials, self.set_dial(validation)
 
     @torch.no_grad()
-    def set_dial(self, validation: tuple[Cache, Cache]) -> list[float]:
+    def set_dial(self, validation: tuple[Features, Features]) -> list[float]:
         network = self.reader.network
         swapped, ambiguous = (
             Heard(*network.heads(c.features, c.beliefs), self.right[c.labels], c.scenes)

@@ -1,9 +1,7 @@
 """A whole repair, from a classifier and its training images. No test image is within reach."""
 
-import csv
-import io
 from collections.abc import Sequence
-from dataclasses import asdict, astuple, dataclass, fields
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any, get_args
 
@@ -11,13 +9,13 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from figureground.core.errors import InputError, some_of
 from figureground.core.progress import note
+from figureground.core.tables import write_table
 from figureground.models.classifier import Classifier
 from figureground.models.repaired import UNTOUCHED, Cue, Repaired
 from figureground.models.repaired_backbone import freeze
 from figureground.repair.controls import Control, fit_controls
 from figureground.repair.features import Reader
 from figureground.repair.finetune import DEFAULTS, finetune
-from figureground.repair.heads import Trial
 from figureground.repair.refit import Refit, count_views, lay_out
 from figureground.repair.views import TRAINING, Material
 from figureground.training.isolation import isolated
@@ -66,13 +64,6 @@ class Repair:
     results: dict[str, Any]  # on validation images
     log: str
     notes: list[str]
-
-
-def _as_csv(trials: Sequence[Trial]) -> str:
-    text = io.StringIO()
-    header = [each.name for each in fields(Trial)]
-    csv.writer(text, lineterminator="\n").writerows([header, *map(astuple, trials)])
-    return text.getvalue()
 
 
 def _limits(network: Repaired, material: Material, classes: list[str], tuned: bool) -> list[str]:
@@ -146,4 +137,5 @@ def repair(
     else:
         results["val_score"] = max(scores)
     network.requires_grad_(False)
-    return Repair(network, frozen, controls, settings, results, _as_csv(trials + more), notes)
+    log = write_table(map(asdict, trials + more))
+    return Repair(network, frozen, controls, settings, results, log, notes)

@@ -1,7 +1,7 @@
 """From measurements over seeds to a verdict on a published claim."""
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -24,6 +24,11 @@ def checked(conditions: Mapping[str, bool], ours: str) -> Outcome:
     """Holds if every condition is met, and otherwise names those that are not."""
     unmet = [name for name, met in conditions.items() if not met]
     return Outcome(not unmet, f"{ours} Not met: {'; '.join(unmet)}." if unmet else ours)
+
+
+def all_hold(verdicts: Collection[bool | None]) -> bool | None:
+    """One failure settles it. Otherwise an untested part leaves the whole untested."""
+    return False if False in verdicts else None if None in verdicts else True
 
 
 @dataclass(frozen=True)

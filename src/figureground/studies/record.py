@@ -8,7 +8,7 @@ from pydantic import BaseModel
 
 from figureground.core.errors import InputError
 from figureground.core.files import write_atomically
-from figureground.core.stored import read_stored
+from figureground.core.stored import parse_stored
 from figureground.core.tables import write_table
 from figureground.report.study_parts import Finding
 
@@ -62,4 +62,4 @@ def read_study_record(folder: Path) -> StudyRecord:
     path = folder / RECORD
     if not path.is_file():
         raise InputError(f"{folder} has no {RECORD}. Run the same study command to finish it.")
-    return read_stored(path, StudyRecord, FORMAT, "Run the study again.")
+    return parse_stored(path.read_bytes(), path, StudyRecord, FORMAT, "Run the study again.")

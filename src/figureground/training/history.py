@@ -1,14 +1,13 @@
 """What a run has seen so far: its log, the checkpoint it selects, and signs of failure."""
 
-import csv
-import io
 import math
-from dataclasses import asdict, dataclass, fields
+from dataclasses import asdict, dataclass
 
 from pydantic import BaseModel
 from torch import Tensor
 
 from figureground.core.errors import InputError
+from figureground.core.tables import write_table
 from figureground.training.settings import Settings
 
 # A young network may well name one class for everything.
@@ -82,8 +81,4 @@ class History(BaseModel):
         return sum(entry.val_accuracy is not None for entry in later) >= run.patience
 
     def as_csv(self) -> str:
-        text = io.StringIO()
-        writer = csv.DictWriter(text, [each.name for each in fields(Entry)], lineterminator="\n")
-        writer.writeheader()
-        writer.writerows(map(asdict, self.entries))
-        return text.getvalue()
+        return write_table(map(asdict, self.entries))

@@ -16,6 +16,7 @@ from torch.optim.swa_utils import update_bn
 
 from figureground.core.errors import InputError
 from figureground.core.progress import note, progress
+from figureground.core.shortages import out_of_memory
 from figureground.data.batches import Benchmark, Split
 from figureground.methods import Method, MethodSettings, Task
 from figureground.methods.pairs import PairMethod
@@ -101,8 +102,10 @@ def fit(job: Job, folder: Path) -> Outcome:
                         raise
                     note("The network collapsed to one class, so it starts from new weights.")
                     history, state = History(restart=history.restart + 1), {}
-    except torch.OutOfMemoryError as error:
-        raise InputError("The device ran out of memory. Lower --batch-size or --size.") from error
+    except Exception as error:
+        if not out_of_memory(error):
+            raise
+        raise InputError("Training ran out of memory. Lower --batch-size or --size.") from error
 
 
 def validation_steps(settings: Settings) -> set[int]:

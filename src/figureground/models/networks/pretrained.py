@@ -1,11 +1,12 @@
 """Any timm architecture, with a new head. timm is imported only when one is asked for."""
 
+import difflib
 from typing import Any
 
 from torch import Tensor, nn
 from torch.nn.functional import interpolate
 
-from figureground.core.errors import InputError, cause_of
+from figureground.core.errors import InputError, cause_of, some_of
 from figureground.models.networks.base import Network
 
 
@@ -18,10 +19,9 @@ def timm_config(name: str) -> Any:
     except RuntimeError:  # a known architecture with an unknown tag
         config = None
     if config is None:
-        raise InputError(
-            f"timm has no model {name!r}. Give a name from timm.list_models(pretrained=True), "
-            "as in timm:resnet18.a1_in1k."
-        )
+        close = difflib.get_close_matches(name, timm.list_models() + timm.list_pretrained(), n=3)
+        hint = f"Did you mean {some_of(close)}?" if close else "timm.list_models() lists them."
+        raise InputError(f"timm has no model {name!r}. {hint}")
     return config
 
 

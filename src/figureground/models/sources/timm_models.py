@@ -1,16 +1,16 @@
 """`timm:NAME`, and the config that a live timm model carries."""
 
-import difflib
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
 from torch import nn
 
-from figureground.core.errors import InputError, cause_of, some_of
+from figureground.core.errors import InputError, cause_of
 from figureground.data.preprocess import Preprocess
 from figureground.models.checkpoints import load_strictly, read_checkpoint, without_prefixes
 from figureground.models.names import imagenet_info
+from figureground.models.networks.pretrained import timm_config
 from figureground.models.sources.source import DOWNLOAD_REMEDY, Source
 
 TIMM_DEFAULT_CROP = 0.875
@@ -78,21 +78,12 @@ def _class_names(config: Mapping[str, Any]) -> list[str] | None:
 
 
 def _options_for(name: str, size: int | None, pretrained: bool) -> dict[str, Any]:
-    import timm
-
     if ":" in name:  # timm's own hf-hub: and local-dir: sources.
         return {}
     if "/" in name:
         remedy = name.removeprefix("timm/") if name.startswith("timm/") else f"hf-hub:{name}"
         raise InputError(f"'timm:{name}' is not a timm name. Write timm:{remedy}.")
-    try:
-        config = timm.get_pretrained_cfg(name) if timm.is_model(name) else None
-    except RuntimeError:  # An unknown tag.
-        config = None
-    if config is None:
-        close = difflib.get_close_matches(name, timm.list_models() + timm.list_pretrained(), n=3)
-        hint = f"Did you mean {some_of(close)}?" if close else "timm.list_models() lists them."
-        raise InputError(f"timm has no model {name!r}. {hint}")
+    config = timm_config(name)
     if pretrained and not config.has_weights:
         raise InputError(f"timm has no pretrained weights for {name}. Give --weights FILE.")
     return {"img_size": size} if size is not None and config.fixed_input_size else {}

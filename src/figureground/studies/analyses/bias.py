@@ -7,9 +7,8 @@ import numpy as np
 from figureground.report.study_cells import MISSING
 from figureground.report.study_figures import COLOURS, GREY, label, legend, panels
 from figureground.report.study_parts import Figure, Section
-from figureground.studies.analyses.models import having
+from figureground.studies.analyses.models import having, method_title
 from figureground.studies.analyses.pair_models import (
-    METHOD_TITLES,
     ORDERINGS,
     clearly_above,
     figure_of,
@@ -44,7 +43,7 @@ def _at_best_bias(runs: Population) -> Population:
 def _judge(_: str, models: Population) -> Outcome:
     isolated = runs_with(models, method=IL, correlation="full")
     rivals = {
-        METHOD_TITLES[method]: _at_best_bias(runs_with(models, method=method, correlation="full"))
+        method_title(method): _at_best_bias(runs_with(models, method=method, correlation="full"))
         for method in BASELINES
     }
     if outcome := lacking({IL: isolated} | rivals):

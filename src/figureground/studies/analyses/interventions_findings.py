@@ -7,7 +7,7 @@ import numpy as np
 from figureground.measure.interventions import FAVOURED, GAINS
 from figureground.report.study_cells import cell, measured, number
 from figureground.report.study_parts import Finding
-from figureground.studies.judging import Effect, Outcome, change
+from figureground.studies.judging import Effect, Outcome, all_hold, change
 from figureground.studies.population import Population
 from figureground.studies.published.context import COLOR, SCENE
 from figureground.studies.published.context_claims import CLAIMS
@@ -111,7 +111,7 @@ def _stricter(data: str, models: Population) -> Outcome:
     words = {True: "holds", False: "fails", None: "is not tested"}
     verdicts = {part.holds for part in parts.values()}
     return Outcome(
-        False if False in verdicts else None if None in verdicts else True,
+        all_hold(verdicts),
         " ".join(f"{name} {words[part.holds]}. {part.ours}" for name, part in parts.items()),
     )
 

@@ -21,11 +21,15 @@ TITLES = {
     **{f"geometric_{tap}": f"Geometric {tap}" for tap in (1, 2, 3)},
     **{f"fbps_{tap}": f"FBPS {tap}" for tap in (1, 2, 3, "output")},
 }
-_METHODS = ("ERM", "IRM", "VREx", "GroupDRO", "Fish", "MLDG", "Augment", "Fusion")
+_METHODS = (
+    *("ERM", "IRM", "VREx", "GroupDRO", "Fish", "MLDG", "Augment", "Fusion"),
+    *("Plain", "Plain-source", "LabelEmbed+", "TMN", "CGE", "Factor-0", "Factor-0-views"),
+    *(f"FactorSRC{end}" for end in ("", "-CI", "-IL", "-IL-LA", "-IL-LAR", "-views")),
+)
 
 
 def method_title(method: str) -> str:
-    return next((title for title in _METHODS if title.lower() == method), str(method))
+    return next((title for title in _METHODS if title.lower().rstrip("+") == method), str(method))
 
 
 def keep(population: Population, wanted: Callable[[Row], object]) -> Population:

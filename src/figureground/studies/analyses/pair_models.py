@@ -10,7 +10,7 @@ from figureground.recipes.source import SourceSettings
 from figureground.report.study_cells import MISSING, cell, mean_and_spread, plus_minus
 from figureground.report.study_parts import Finding, Table
 from figureground.studies.analyses.comparisons import gap
-from figureground.studies.analyses.models import having, keep
+from figureground.studies.analyses.models import having, keep, method_title
 from figureground.studies.analyses.results_tables import count_of, with_units
 from figureground.studies.judging import Outcome
 from figureground.studies.population import Population, Row
@@ -26,13 +26,6 @@ CLEARLY = (
 ORDERINGS = "The published figures are from other images. Compare orderings with them, not levels."
 NEEDS_PHOTOGRAPHS = "This is a claim about the photographs, and drawings stand in for them."
 ACCURACIES = {SEEN: "Seen", UNSEEN: "Unseen", HM: "HM"}
-METHOD_TITLES = {
-    title.lower().rstrip("+"): title
-    for title in (
-        *("Plain", "Plain-source", "LabelEmbed+", "TMN", "CGE", "Factor-0", "Factor-0-views"),
-        *(f"FactorSRC{end}" for end in ("", "-CI", "-IL", "-IL-LA", "-IL-LAR", "-views")),
-    )
-}
 _DEFAULTS = {
     name: field.default
     for owner in (RecipeSettings, SourceSettings, FactorSettings)
@@ -74,7 +67,7 @@ def title_of(runs: Population) -> str:
     """The method's name, and what else the grid sets, apart from the correlation."""
     method, *others = runs.rows[0].configuration.split(" ")
     kept = (word for word in others if not word.startswith("correlation="))
-    return " ".join([METHOD_TITLES.get(method, method), *kept]).replace("model=timm:", "")
+    return " ".join([method_title(method), *kept]).replace("model=timm:", "")
 
 
 def has_photographs(models: Population) -> bool:
@@ -95,7 +88,7 @@ def clearly_above(first: Population, second: Population, column: str = HM) -> bo
 
 
 def lacking(named: Mapping[str, Population], column: str = HM) -> Outcome | None:
-    absent = [METHOD_TITLES.get(k, k) for k, runs in named.items() if not len(having(runs, column))]
+    absent = [method_title(k) for k, runs in named.items() if not len(having(runs, column))]
     return Outcome(None, f"Needs one setting of {', '.join(absent)}.") if absent else None
 
 

@@ -5,10 +5,9 @@ from figureground.report.study_cells import MISSING
 from figureground.report.study_figures import bars, label, legend, panels
 from figureground.report.study_parts import Figure, Section, Table
 from figureground.studies.analyses.comparisons import gap
-from figureground.studies.analyses.models import having
+from figureground.studies.analyses.models import having, method_title
 from figureground.studies.analyses.pair_models import (
     ACCURACIES,
-    METHOD_TITLES,
     ORDERINGS,
     clearly_above,
     figure_of,
@@ -54,7 +53,7 @@ def _without_a_source(_: str, models: Population) -> Outcome:
     methods = _methods(models, (CONTROL, *BASELINES))
     if outcome := lacking({CONTROL: methods[CONTROL]}):
         return outcome
-    present = {METHOD_TITLES[name]: runs for name, runs in methods.items() if len(runs)}
+    present = {method_title(name): runs for name, runs in methods.items() if len(runs)}
     unseen = ", ".join(f"{title} {figure_of(runs, UNSEEN)}" for title, runs in present.items())
     conditions = {"high seen accuracy": mean(methods[CONTROL], SEEN) >= HIGH_SEEN} | {
         f"low unseen accuracy for {title}": mean(runs, UNSEEN) <= LOW_UNSEEN
@@ -77,7 +76,7 @@ def _isolated_is_best(data: str, models: Population) -> Outcome:
     return checked(
         conditions,
         f"HM {figure_of(ours)}, against {figure_of(control)} for Factor-0 and "
-        f"{figure_of(methods[rival])} for the best other, {METHOD_TITLES[rival]}. Seen accuracy "
+        f"{figure_of(methods[rival])} for the best other, {method_title(rival)}. Seen accuracy "
         f"{figure_of(ours, SEEN)}, against Factor-0's {figure_of(control, SEEN)}.",
     )
 

@@ -7,7 +7,7 @@ from figureground.report.study_cells import number
 from figureground.report.study_parts import Finding
 from figureground.studies.analyses.models import BI, OD
 from figureground.studies.analyses.predictor_sets import SET_TITLES, Scores
-from figureground.studies.judging import Outcome, checked
+from figureground.studies.judging import Outcome, all_hold, checked
 from figureground.studies.published.context import COLOR, SCENE, SYNTHETIC
 from figureground.studies.published.context_claims import CLAIMS
 
@@ -58,7 +58,7 @@ def _survive(data: str, forms: Mapping[str, Scores | None]) -> Outcome:
                 verdicts.append(outcome.holds)
                 verdict = "holds" if outcome.holds else "fails"
                 sentences.append(f"With {form}, {finding} {verdict}: {outcome.ours}")
-    holds = False if False in verdicts else None if None in verdicts else True
+    holds = all_hold(verdicts)
     return Outcome(holds, "\n".join(sentences))
 
 

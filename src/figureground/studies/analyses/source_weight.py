@@ -3,9 +3,9 @@
 from figureground.report.study_cells import MISSING, number
 from figureground.report.study_figures import curve, label, legend, panels
 from figureground.report.study_parts import Figure, Section, Table
+from figureground.studies.analyses.models import method_title
 from figureground.studies.analyses.pair_models import (
     MARGIN,
-    METHOD_TITLES,
     clearly_above,
     figure_of,
     judged,
@@ -34,7 +34,7 @@ def _judge(_: str, models: Population) -> Outcome:
     isolated = [mean(runs) for runs in sweeps[IL].values()]
     level, conditions, ours = sum(isolated) / len(isolated), {}, []
     for method in JOINT:
-        sweep, title = sweeps[method], METHOD_TITLES[method]
+        sweep, title = sweeps[method], method_title(method)
         first, last = sweep[min(sweep)], sweep[max(sweep)]
         nearer = abs(mean(last) - level) < abs(mean(first) - level)
         conditions[f"{title} rises towards -IL"] = clearly_above(last, first) and nearer
@@ -52,7 +52,7 @@ def _parts(data: str, sweeps: Sweeps) -> tuple[Table, Figure]:
     drawing, (axes,) = panels(width=5.2, height=3.4)
     rows = []
     for index, (method, sweep) in enumerate(sweeps.items()):
-        title = METHOD_TITLES.get(method, method)
+        title = method_title(method)
         places = [weights.index(weight) for weight in sweep]
         curve(axes, places, [runs.column(HM) for runs in sweep.values()], title, index)
         rows.append([title, *(figure_of(sweep[w]) if w in sweep else MISSING for w in weights)])
