@@ -5,7 +5,7 @@ from collections.abc import Generator, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal, overload
 
 from figureground.core.devices import choose_device
 from figureground.core.errors import InputError
@@ -30,6 +30,14 @@ JOBS, DETAILS = "jobs", "failure.txt"
 OWN_FLAGS = ("data", "objects", "scenes", "shapes", "masks", "model", "size", "steps", "batch_size")
 
 
+@overload
+def study(name: AnyPath, *, dry_run: Literal[True], **options: Any) -> StudyPlan: ...
+
+
+@overload
+def study(name: AnyPath, **options: Any) -> StudyResult: ...
+
+
 def study(
     name: AnyPath,
     *,
@@ -46,7 +54,7 @@ def study(
     ray: str | None = None,
     gpus: float | None = None,
     **settings: Any,
-) -> Any:
+) -> StudyResult | StudyPlan:
     """Run a built-in study or a TOML file. The same call again does only what is not yet done.
 
     `data` and `seed` replace the study's, and `method` adds to its grid. `settings` are those of
