@@ -14,6 +14,7 @@ from hatchling.builders.wheel import WheelBuilder
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
+import figureground
 from figureground import InputError
 from figureground.core.extras import EXTRAS, import_extra
 
@@ -100,3 +101,11 @@ def test_a_missing_extra_names_the_packages_that_the_project_declares(monkeypatc
     monkeypatch.setitem(sys.modules, "h5py", None)
     with pytest.raises(InputError, match=r'hdf5 extra, run: pip install "h5py>=[\d.]+"$'):
         import_extra("h5py", "hdf5")
+
+
+def test_type_checkers_see_every_name_that_loads_lazily():
+    tree = ast.parse((PACKAGE / "__init__.py").read_bytes())
+    (hidden,) = (node for node in tree.body if isinstance(node, ast.If))
+    shown = {alias.name: each.module for each in hidden.body for alias in each.names}
+    assert shown == {name: f"figureground.{home}" for name, home in figureground._HOMES.items()}
+    assert set(figureground.__all__) == {*shown, "InputError", "__version__"}

@@ -104,4 +104,4 @@ def test_attributes_reach_the_benchmarks_digest_and_not_its_pixels(tmp_path):
     assert first.digest != second.digest
     assert first.splits["train"].digest == second.splits["train"].digest
     assert first.splits["train"].digest != first.splits["val"].digest
-    assert not partial.attributes and "1 images lack one" in partial.notes[-1]
+    assert not partial.attributes and "1 images lack one" in partial.notes[0]

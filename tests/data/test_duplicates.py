@@ -3,6 +3,7 @@ from dataclasses import replace
 import planted
 import pytest
 import torch
+from PIL import Image
 
 import figureground
 from figureground.data.duplicates import LEFT_OUT, separate
@@ -72,5 +73,45 @@ def test_fix_is_audited_on_no_image_that_it_was_fitted_on(tmp_path):
     result = figureground.fix(planted.small_cnn(), data, out=tmp_path, **options)
     tested = [int(name) % 48 for name in result.after.files]
     assert {tested.count(original) for original in tested} == {2}
-    assert not any("also among" in warning for warning in result.summary.warnings)
+    assert not any("look like copies" in warning for warning in result.summary.warnings)
     assert any("48 images are duplicates" in note for note in result.summary.notes)
+
+
+def test_a_test_given_apart_loses_its_copies_and_cannot_be_all_copies(tmp_path):
+    data = planted.planted_data(72)
+    options = {"size": planted.SIZE, "classes": planted.CLASSES, "views": 200, "images": False}
+    result = figureground.fix(
+        planted.small_cnn(), data[:48], test=data[40:], out=tmp_path / "a", **options
+    )
+    assert result.after.files == [record.name for record in data.records[48:]]
+    assert [each.file for each in result.after.skipped] == [r.name for r in data.records[40:48]]
+    with pytest.raises(figureground.InputError, match="can test nothing"):
+        figureground.fix(
+            planted.small_cnn(), data[:48], test=data[:24], out=tmp_path / "b", **options
+        )
+    assert not (tmp_path / "b").exists()
+
+
+@pytest.mark.parametrize("size", [64, 224])
+def test_recompressed_and_resized_copies_are_found_and_other_photographs_are_not(
+    shared, tmp_path, size
+):
+    files = sorted((shared / "imagenette").glob("*/*.jpg"))[::4]
+    for n, file in enumerate(files):
+        image, split = Image.open(file).convert("RGB"), "val" if n % 3 == 0 else "train"
+        for name in split, "val":
+            (tmp_path / name / str(n % 2)).mkdir(parents=True, exist_ok=True)
+        image.save(tmp_path / split / str(n % 2) / f"{n}.png")
+    frame = Preprocess(size, 0.875, "shorter")
+
+    def notes():
+        return benchmark_of(figureground.load_data(tmp_path), frame, val_share=0.2, seed=0).notes
+
+    assert notes() == []
+    for n in 1, 2, 4, 5, 7, 8:
+        image = Image.open(files[n]).convert("RGB")
+        scale = 2 if n > 4 else 1
+        image = image.resize((scale * image.width, scale * image.height))
+        image.save(tmp_path / "val" / str(n % 2) / f"again{n}.jpg", quality=80)
+    (note,) = notes()
+    assert note.startswith("6 of ") and "val/0/again2.jpg does of train/0/2.png" in note

@@ -9,9 +9,12 @@ import zlib
 
 import pytest
 from drawn import coco, put
+from PIL import Image
 
 from figureground.core.documents import read_json, read_toml, read_xml, read_yaml
 from figureground.core.errors import InputError
+from figureground.data.example import UnreadableExample
+from figureground.data.read import read_data
 
 CAPPED = """
 import json, resource, sys
@@ -88,16 +91,26 @@ SPARSE = {
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="caps memory as Linux does")
-def test_limits_hold_under_a_memory_cap_and_pillow_stays_quiet(tmp_path):
+def test_limits_hold_under_a_memory_cap(tmp_path):
     put(tmp_path, {"a.png": None} | {name: content for name, (content, _) in REFUSED.items()})
     for name, (size, _) in SPARSE.items():
         os.truncate(put(tmp_path, {name: ""}) / name, size + 1)
     causes = {name.partition("/")[0]: cause for name, (_, cause) in (REFUSED | SPARSE).items()}
-    command = [sys.executable, "-c", CAPPED, *causes]
+    command = [sys.executable, "-W", "ignore:Image size", "-c", CAPPED, *causes]
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
     assert done.stderr == ""
     messages = json.loads(done.stdout)
     assert {n: messages.get(n) for n in causes if causes[n] not in messages.get(n, "")} == {}
+
+
+def test_the_command_quietens_pillow_and_the_library_leaves_it_alone(tmp_path):
+    assert Image.MAX_IMAGE_PIXELS == 2**30 // 12
+    put(tmp_path, {"a/x.png": png_header(10_000, 10_000), "b/y.heic": b"\0\0\0\x18ftypheic"})
+    command = [sys.executable, "-m", "figureground", "train", tmp_path]
+    done = subprocess.run(command, capture_output=True, text=True)
+    assert "truncated" in done.stderr and "Warning" not in done.stderr
+    with pytest.raises(UnreadableExample, match="export the photographs as JPEG"):
+        read_data(tmp_path)[1]
 
 
 @pytest.mark.parametrize(

@@ -117,14 +117,12 @@ def test_the_test_images_change_nothing_that_is_saved(tmp_path):
     assert len(saved) == 1 and len(figures) == 3
 
 
-def test_groups_stay_on_one_side_and_shared_images_are_noticed(tmp_path):
+def test_groups_stay_on_one_side(tmp_path):
     data = planted.planted_data(120, record=lambda index: {"group": str(index // 12)})
     result = figureground.fix(biased(), data, out=tmp_path / "groups", **QUICK)
     groups = [int(name) // 12 for name in result.after.files]
     assert {groups.count(group) for group in groups} == {12} and not result.summary.warnings
     assert "may have seen" in result.summary.notes[0]
-    result = figureground.fix(biased(), data, test=data[:20], out=tmp_path / "shared", **QUICK)
-    assert "20 of the 20 test images" in result.summary.warnings[-1]
 
 
 def test_outputs_without_images_keep_their_probabilities(tmp_path):
@@ -306,8 +304,8 @@ def test_a_class_map_outlives_the_repair(tmp_path):
 
 
 def test_numbers_are_not_taken_for_names_and_shared_groups_are_named(tmp_path):
-    test = planted.planted_data(80, record=lambda index: {"group": f"video {index // 2}"})
-    training = replace(test, classes=["0", "1", "2", "3"], numbered=True)
+    data = planted.planted_data(160, record=lambda index: {"group": f"video {index % 80 // 2}"})
+    test, training = data[80:], replace(data[:80], classes=["0", "1", "2", "3"], numbered=True)
     result = figureground.fix(biased(), training, test=test, out=tmp_path, **QUICK)
     assert result.after.classes == planted.CLASSES
     assert any("'video 0'" in warning for warning in result.summary.warnings)

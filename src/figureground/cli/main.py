@@ -1,6 +1,7 @@
 """The `figureground` command."""
 
 import sys
+import warnings
 from typing import Annotated
 
 import typer
@@ -50,6 +51,8 @@ def _options(
 
 
 def main() -> None:
+    # Pillow warns from 89 megapixels, below our own limit. A program that calls us keeps its say.
+    warnings.filterwarnings("ignore", "Image size .* decompression bomb")
     words = join_channels(sys.argv[1:])
     try:
         with interruptible():

@@ -1,10 +1,9 @@
 """Sparing a CPU its page faults, which can cost more than the arithmetic done on the pages."""
 
 import ctypes
-import math
 import platform
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 
 import numpy as np
@@ -46,9 +45,9 @@ def reusing_memory() -> Iterator[None]:
                 libc.malloc_trim(0)
 
 
-def empty_batch(shape: Sequence[int], dtype: torch.dtype, device: torch.device) -> Tensor:
-    """As `torch.empty`. On a CPU it comes from NumPy, which asks Linux for huge pages."""
-    if device.type != "cpu" or not math.prod(shape):
-        return torch.empty(*shape, dtype=dtype, device=device)
-    block = np.empty(math.prod(shape) * dtype.itemsize, np.uint8)
-    return torch.from_numpy(block).view(dtype).view(*shape)
+def empty_like(model: Tensor) -> Tensor:
+    """As `torch.empty_like`. On a CPU it comes from NumPy, which asks Linux for huge pages."""
+    if not model.is_cpu or not model.numel():
+        return torch.empty_like(model)
+    block = torch.from_numpy(np.empty(model.nbytes, np.uint8)).view(model.dtype)
+    return block.as_strided(model.shape, torch.empty_like(model, device="meta").stride())

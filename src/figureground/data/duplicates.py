@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
+from figureground.core.errors import InputError
 from figureground.data.example import Data, Record, Skipped, group_numbers
 from figureground.data.frames import Frames, frame_data
 from figureground.data.preprocess import Preprocess
@@ -33,7 +34,7 @@ def separate(records: Sequence[Record], digests: Sequence[bytes]) -> Separated:
     Copies within training, or within validation, join one group, so that no later hold-out parts
     them. Training itself never depends on what another split holds.
     """
-    records, skipped, notes = list(records), [], []
+    records, skipped = list(records), []
     splits = [record.split or "train" for record in records]
     first: dict[bytes, int] = {}
     for split in FITTED:
@@ -44,16 +45,11 @@ def separate(records: Sequence[Record], digests: Sequence[bytes]) -> Separated:
     for row, digest in enumerate(digests):
         original = first.get(digest, row)
         if splits[original] != splits[row]:
-            why = f"it is a copy of the {FITTED[splits[original]]} image {records[original].name}"
-            skipped.append(Skipped(records[row].name, why))
+            skipped.append(Skipped(records[row].name, _copy_of(records[original])))
             records[row] = replace(records[row], split=LEFT_OUT, group=None)
         elif original != row:
             twins.append((original, row))
-    if skipped:
-        notes.append(
-            f"{len(skipped):,} validation or test images were left out as duplicates, which would "
-            f"flatter the model. The first was {skipped[0].file}: {skipped[0].why}."
-        )
+    notes = _left_out(skipped)
     if twins:
         names = [records[row].name for row in twins[0]]
         notes.append(
@@ -98,3 +94,34 @@ def without_leaks(data: Data, preprocess: Preprocess) -> Data:
     records = (changed.get(record.name, record) for record in data.records)
     kept = data.keeping(record for record in records if record.split != LEFT_OUT)
     return replace(kept, skipped=data.skipped + found.skipped, notes=data.notes + found.notes)
+
+
+def without_copies(test: Data, fitted: Frames, preprocess: Preprocess) -> Data:
+    """A test that was given apart, less its copies of the images that a model is fitted on."""
+    frames = frame_data(test, preprocess, "Looking for duplicates")
+    originals = dict(zip(pixel_digests(fitted), fitted.records, strict=True))
+    copies = {
+        record.name: Skipped(record.name, _copy_of(originals[digest]))
+        for record, digest in zip(frames.records, pixel_digests(frames), strict=True)
+        if digest in originals
+    }
+    if len(copies) == len(frames):
+        raise InputError(
+            f"Every image of {test.name} is also among the training images, so it can test "
+            "nothing. Give --test other images, or leave it out to have some held out."
+        )
+    skipped = list(copies.values())
+    kept = test.keeping(record for record in test.records if record.name not in copies)
+    return replace(kept, skipped=test.skipped + skipped, notes=test.notes + _left_out(skipped))
+
+
+def _copy_of(original: Record) -> str:
+    return f"it is a copy of the {FITTED[original.split or 'train']} image {original.name}"
+
+
+def _left_out(copies: list[Skipped]) -> list[str]:
+    return [
+        f"{len(copies):,} validation or test images were left out as duplicates, which would "
+        f"flatter the model. The first was {first.file}: {first.why}."
+        for first in copies[:1]
+    ]

@@ -1,7 +1,6 @@
 """Image files: finding them, and decoding them to upright RGB."""
 
 import os
-import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from io import BytesIO
@@ -21,9 +20,10 @@ MAX_ASPECT = 200  # resizing a thinner strip by its shorter side takes gigabytes
 # Named, because Pillow would hand PostScript under any file name to an interpreter.
 FORMATS = ("JPEG", "PNG", "WEBP", "TIFF", "BMP", "GIF", "PPM", "JPEG2000", "AVIF")
 # HEIC cannot be decoded, but is found, so that a report lists those photographs as skipped.
+HEIC = ".heic", ".heif"
 SUFFIXES = (
     *(".jpg", ".jpeg", ".jpe", ".jfif", ".png", ".webp", ".tif", ".tiff", ".bmp", ".gif"),
-    *(".ppm", ".pgm", ".pbm", ".jp2", ".avif", ".heic", ".heif"),
+    *(".ppm", ".pgm", ".pbm", ".jp2", ".avif", *HEIC),
 )
 JUNK_FOLDERS = {"__MACOSX", "__pycache__", "@eaDir", "$RECYCLE.BIN", "lost+found"}
 TURNS = {
@@ -36,12 +36,6 @@ TURNS = {
     8: Image.Transpose.ROTATE_90,
 }
 QUARTER_TURNS = (5, 6, 7, 8)
-
-# Pillow warns from 89 megapixels, on opening and on cropping, and has one limit for the process.
-# Unless the program has set it, it becomes ours, past which an image is refused in our own words.
-if Image.MAX_IMAGE_PIXELS == 2**30 // 12:
-    Image.MAX_IMAGE_PIXELS = MAX_PIXELS
-    warnings.filterwarnings("ignore", f".* limit of {MAX_PIXELS} ", Image.DecompressionBombWarning)
 
 Opened = tuple[Image.Image, Image.Transpose | None]
 
@@ -93,6 +87,8 @@ def _undecoded(source: AnyPath | bytes) -> Iterator[Image.Image]:
     except (Image.DecompressionBombError, Image.DecompressionBombWarning) as error:
         raise UnreadableExample(TOO_LARGE) from error
     except Image.UnidentifiedImageError as error:
+        if not isinstance(source, bytes) and os.fspath(source).lower().endswith(HEIC):
+            raise UnreadableExample("HEIC is not read; export the photographs as JPEG") from error
         raise UnreadableExample("it is not a JPEG, PNG or other supported image") from error
     except MemoryError:  # the machine's fault: skipping the picture would change the results
         raise

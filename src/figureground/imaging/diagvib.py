@@ -7,7 +7,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor
 
-from figureground.core.memory import empty_batch
+from figureground.core.memory import empty_like
 
 PATCH_PIXELS_IN_CACHE = 1 << 18
 SLACK = 0.01  # resizing weights sum to 1 only nearly, and a flat colour must survive truncation
@@ -94,8 +94,9 @@ class Renderer:
         corners = (layout.corners + self.insets[layout.sides, None]).clamp_(0, self.size - patch)
         shifts = (corners - layout.corners).clamp_(-patch, self.resizers.shape[1] - 2 * patch)
         weights = _colour_weights(layout)
-        images = empty_batch((count, channels, self.size, self.size), torch.float32, device)
-        images.copy_(weights[:, :channels, 0, None, None].floor().div_(255))
+        grounds = weights[:, :channels, 0, None, None].floor().div_(255)
+        images = empty_like(grounds.new_empty(()).expand(count, channels, self.size, self.size))
+        images.copy_(grounds)
         places = images.unfold(2, patch, 1).unfold(3, patch, 1)
         step = max(1, PATCH_PIXELS_IN_CACHE // patch**2 if device.type == "cpu" else count)
         with torch.autocast(device.type, enabled=False):

@@ -33,6 +33,10 @@ RELIANCES = {
     "colour": "A change of colour costs",
 }
 _CHECK_MASKS = "Look at the masks in this report: white, or any non-zero value, marks the object."
+_EXPORTED = (
+    "Go back to the model that this file was exported from: repair it with “figureground fix”, or "
+    "if it has a dial, export it with --context 0."
+)
 _ADVICE = {
     "guessing": [
         "Check the label mapping in this report. Correct it with --classes or --class-map.",
@@ -85,6 +89,8 @@ def next_steps(audit: Audit) -> list[str]:
     steps = list(_ADVICE[audit.cause])
     if audit.cause == "relies" and (dial := audit.settings.get("context")):
         steps[-1] = f"Its dial is at {dial:g}, so it uses the scene on purpose. Try --context 0."
+    elif audit.cause == "relies" and audit.settings["model"].lower().endswith(".onnx"):
+        steps[-1] = _EXPORTED
     if reliant := reliant_classes(audit):
         worst = some_of(reliant, 3)
         if audit.cause == "relies":

@@ -13,6 +13,7 @@ from figureground.data.batches import Benchmark, Split
 from figureground.data.duplicates import LEFT_OUT, pixel_digests, separate
 from figureground.data.example import Data, Record, Skipped, usual_backgrounds
 from figureground.data.frames import frame_data
+from figureground.data.near_copies import near_copies
 from figureground.data.pixels import Pixels
 from figureground.data.preprocess import Preprocess
 from figureground.data.resident import FrameSplit, classes_of_backgrounds
@@ -88,6 +89,8 @@ def benchmark_of(
     if all(each.split != "val" for each in given):
         notes.append(f"{len(rows_of['val'])} training images were held out for validation.")
 
+    held_out = [row for name, rows in rows_of.items() if name != "train" for row in rows]
+    notes += near_copies(frames, np.array(rows_of["train"]), frames, np.array(held_out, int))
     stands_for = classes_of_backgrounds(training)
     _, environments = np.unique([each.environment or "" for each in records], return_inverse=True)
     columns = torch.tensor(

@@ -14,7 +14,7 @@ from figureground.core.folders import choose_folder, claimed
 from figureground.core.progress import note
 from figureground.core.version import VERSION
 from figureground.data.backgrounds import read_backgrounds
-from figureground.data.duplicates import without_leaks
+from figureground.data.duplicates import without_copies, without_leaks
 from figureground.data.example import Data
 from figureground.data.preprocess import Preprocess
 from figureground.measure.viewer import default_batch_size
@@ -133,7 +133,10 @@ def fix(
     default = f"runs/{name}-fixed"
     choose_folder(out, job, default)  # refuse before the test images are prepared
     option = "--masks" if test is None else "--test-masks"
-    tested = masks_for(parts.test, options, place, AUTO in (masks, test_masks), option)
+    unseen = parts.test
+    if test is not None:
+        unseen = without_copies(unseen, material.frames, original.preprocess)
+    tested = masks_for(unseen, options, place, AUTO in (masks, test_masks), option)
     scene = Stage(tested, scenery, usual).set_for(original.preprocess, place)
     editor = scene.editor(place)
     if "background" not in options.ignore and scene.checks.sound.mean() < 0.5:

@@ -1,7 +1,10 @@
 """A repair's summary, from the two audits and the same edits shown to its alternatives."""
 
+import numpy as np
+
 from figureground.core.errors import some_of
 from figureground.data.example import Data
+from figureground.data.near_copies import near_copies
 from figureground.measure.comparison import Pair
 from figureground.measure.conditions import Editor
 from figureground.measure.outcomes import Outcomes
@@ -21,7 +24,6 @@ from figureground.repair.run import Repair
 from figureground.repair.views import Material
 from figureground.report.comparison_wording import warnings
 from figureground.workflows.comparison import Comparison
-from figureground.workflows.fix_data import shared_images
 
 MISREAD = (
     "An original that only guesses was probably misread, and a repair would learn around that. "
@@ -47,12 +49,8 @@ def overlaps(material: Material, editor: Editor) -> list[str]:
             f"The groups {some_of(sorted(map(str, groups)))} are both in the test and among those "
             "that the repair was fitted on, which flatters it."
         )
-    if shared := shared_images(material.frames, frames):
-        found.append(
-            f"{shared:,} of the {len(frames):,} test images are also among those that the "
-            "repair was fitted on, which flatters it."
-        )
-    return found
+    fitted = material.frames
+    return found + near_copies(fitted, np.arange(len(fitted)), frames, np.arange(len(frames)))
 
 
 def _doubts(done: Repair, comparison: Comparison) -> list[str]:

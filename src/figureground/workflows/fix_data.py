@@ -8,10 +8,9 @@ import torch
 
 from figureground.core.cache import Cache
 from figureground.core.errors import InputError
-from figureground.data.duplicates import pixel_digests
 from figureground.data.example import Data, usual_backgrounds
 from figureground.data.files import Files, match_masks
-from figureground.data.frames import Frames, frame_data
+from figureground.data.frames import frame_data
 from figureground.data.preprocess import Preprocess
 from figureground.data.splitting import hold_out
 from figureground.measure.mask_checks import check_masks
@@ -125,8 +124,3 @@ def gather(
     if unusable := int((~material.editable).sum()):
         notes.append(f"{unusable:,} training or validation images have no usable mask.")
     return material, usual, notes
-
-
-def shared_images(first: Frames, second: Frames) -> int:
-    """How many of `second`'s images are also among `first`'s, pixel for pixel."""
-    return sum(map(set(pixel_digests(first)).__contains__, pixel_digests(second)))

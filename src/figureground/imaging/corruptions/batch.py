@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 
 from figureground.core.errors import InputError
-from figureground.core.memory import empty_batch
+from figureground.core.memory import empty_like
 from figureground.imaging.corruptions import blur, frost, geometry, jpeg, noise, tone, weather
 from figureground.imaging.corruptions.constants import KINDS, SEVERITIES, constants
 from figureground.imaging.corruptions.draws import Draws
@@ -48,7 +48,7 @@ def corrupt(images: Tensor, kinds: Tensor, severities: Tensor, seeds: Tensor) ->
     integer for each image. An image's result does not depend on the rest of the batch.
     """
     _check(images, kinds, severities, seeds)
-    corrupted = empty_batch(images.shape, images.dtype, images.device)
+    corrupted = empty_like(images)
     seed_of = seeds.tolist()
     for kind, severity, rows in _chunks(images, kinds, severities):
         runs = _runs(rows)

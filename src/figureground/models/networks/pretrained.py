@@ -20,8 +20,11 @@ def timm_config(name: str) -> Any:
         config = None
     if config is None:
         close = difflib.get_close_matches(name, timm.list_models() + timm.list_pretrained(), n=3)
-        hint = f"Did you mean {some_of(close)}?" if close else "timm.list_models() lists them."
-        raise InputError(f"timm has no model {name!r}. {hint}")
+        hint = f"Did you mean {some_of(close)}? " if close else ""
+        raise InputError(
+            f"timm has no model {name!r}. {hint}Give a name from timm.list_models(), as in "
+            "timm:resnet18.a1_in1k."
+        )
     return config
 
 
