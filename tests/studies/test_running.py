@@ -13,6 +13,7 @@ from torch.nn.functional import cross_entropy
 
 import figureground
 from figureground import InputError
+from figureground.cli.main import main
 from figureground.methods import Method
 
 
@@ -139,3 +140,34 @@ def test_a_study_on_users_folders_measures_the_audits_conditions(tmp_path):
     assert (row["data"], row["masks"]) == ("images", "masks")
     assert row["average"] == (row["background_invariance"] + row["object_disambiguation"]) / 2
     assert 0 <= row["background_only"] <= 1
+
+
+def test_data_sets_that_are_drawn_again_give_the_rows_of_those_that_are_held(tmp_path, monkeypatch):
+    path = tmp_path / "drawn.toml"
+    path.write_text(
+        'data = "diagvib"\nanalyses = ["samples"]\n[[grid]]\ndraw = [0, 1, 2]\n[settings]\n'
+        "size = 32\nsteps = 30\ntrain_size = 60\nval_size = 30\ntest_size = 30"
+    )
+    held = figureground.study(path, out=tmp_path / "held", workers=1)
+    monkeypatch.setenv("FIGUREGROUND_CACHE", str(tmp_path / "another"))
+    monkeypatch.setattr("figureground.workflows.study_plan.MOST_DRAWN_SETS_HELD", 1)
+    assert len(figureground.study(path, out=tmp_path / "drawn", dry_run=True).seconds) == 3
+    drawn = figureground.study(path, out=tmp_path / "drawn", workers=1)
+    assert not drawn.failures and drawn.rows == held.rows
+
+
+@pytest.mark.parametrize(("error", "status"), [("MemoryError", 2), ("KeyError", 0)])
+def test_the_command_fails_if_the_machine_cut_a_job_short(
+    tiny, tiny_file, tmp_path, monkeypatch, error, status
+):
+    (tmp_path / "own.py").write_text(
+        "from figureground.methods import Method\n"
+        f"class Own(Method):\n    def loss(self, model, batch):\n        raise {error}\n"
+    )
+    out = shutil.copytree(tiny.folder, tmp_path / "out")
+    words = f"study {tiny_file} --out {out} --seed 0 --device cpu --method {tmp_path}/own.py:Own"
+    monkeypatch.setattr(sys, "argv", ["figureground", *words.split()])
+    with pytest.raises(SystemExit) as stop:
+        main()
+    assert stop.value.code == status
+    assert [row["status"] for row in figureground.load_study(out).rows] == ["done"] * 3 + ["failed"]

@@ -78,4 +78,10 @@ def study(
 
     from figureground.workflows.study import study as run
 
-    print(visible(str(run(**others | flags))))
+    result = run(**others | flags)
+    print(visible(str(result)))
+    if not dry_run and (jobs := [job for job in result.record.jobs if job.cut_short]):
+        raise InputError(
+            f"{len(jobs)} of the jobs could not be finished here, and the report lacks them. The "
+            f"same command tries them again. The first: {jobs[0].error}"
+        )

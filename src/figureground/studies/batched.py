@@ -14,7 +14,9 @@ from figureground.training.together import batched_with, fit_together
 def train_perceptrons(tasks: list[Task], jobs: Path) -> None:
     groups = defaultdict(list)
     for task in tasks:
-        if not task.folder_in(jobs).trained() and (kind := batched_with(task.job)):
+        if task.redraw or task.folder_in(jobs).trained():
+            continue
+        if kind := batched_with(task.job):
             groups[kind].append(task)
     for group in groups.values():
         with progress("Training perceptrons together", len(group)) as advance:

@@ -31,7 +31,8 @@ def _work(
     parcel: bytes, data: Benchmark, done: Files, device: str, threads: int, version: str
 ) -> tuple[Files, Failure | None]:
     if version != VERSION:
-        return {}, Failure(f"A worker has figureground {VERSION}. Install {version} on every node.")
+        cause = f"A worker has figureground {VERSION}. Install {version} on every node."
+        return {}, Failure(cause, cut_short=True)
     with tempfile.TemporaryDirectory() as jobs:
         folder = cloudpickle.loads(parcel).folder_in(Path(jobs))
         folder.receive(done)
@@ -99,10 +100,11 @@ def run_on_ray(
         while waiting or running:
             while waiting and len(running) < MOST_IN_FLIGHT:
                 task = waiting.popleft()
-                data = task.job.benchmark
-                if id(data) not in shared:
-                    shared[id(data)] = ray.put(data)
-                given = task.without_data(), shared[id(data)], task.folder_in(jobs).files()
+                name = id(task.job.benchmark)
+                data = shared[name] if name in shared else ray.put(task.data())
+                if not task.redraw:
+                    shared[name] = data
+                given = task.without_data(), data, task.folder_in(jobs).files()
                 running[work.remote(*given, "cuda" if gpus else "cpu", threads, VERSION)] = task
             ended, _ = ray.wait(list(running), timeout=patience)
             if not ended:
@@ -113,8 +115,8 @@ def run_on_ray(
                 try:
                     files, failure = ray.get(reference)
                 except ray.exceptions.RayError as error:
-                    cause = cause_of(getattr(error, "cause", error))
-                    files, failure = {}, Failure(f"Ray could not run it ({cause}).", str(error))
+                    cause = f"Ray could not run it ({cause_of(getattr(error, 'cause', error))})."
+                    files, failure = {}, Failure(cause, str(error), cut_short=True)
                 task.folder_in(jobs).receive(files)
                 yield task, failure
     finally:

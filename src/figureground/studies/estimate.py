@@ -96,6 +96,7 @@ def estimate(tasks: list[Task], jobs: Path, threads: int) -> dict[str, float]:
     torch.set_num_threads(threads)
     try:
         for task in tasks:
+            task = replace(task, job=replace(task.job, benchmark=task.data()))
             job, folder = task.job, task.folder_in(jobs)
             kind = job.method, repr(job.architecture), job.settings.batch_size
             if kind not in rates:

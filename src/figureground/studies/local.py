@@ -8,6 +8,7 @@ import time
 from collections import deque
 from collections.abc import Generator
 from concurrent.futures import FIRST_COMPLETED, Future, wait
+from contextlib import suppress
 from functools import lru_cache
 from multiprocessing import resource_tracker
 from pathlib import Path
@@ -92,6 +93,10 @@ class _Worker:
             signal.pthread_sigmask(signal.SIG_SETMASK, before)
 
 
+def _shelved_as(task: Task) -> str:
+    return str(id(task.job.benchmark))
+
+
 def run_locally(
     tasks: list[Task], jobs: Path, devices: list[str], threads: int
 ) -> Generator[tuple[Task, Failure | None]]:
@@ -106,15 +111,18 @@ def run_locally(
         while waiting or running:
             while waiting and idle:
                 worker, (task, attempt) = idle.pop(), waiting.popleft()
-                data = shelf / str(id(task.job.benchmark))
+                data = shelf / _shelved_as(task)
                 if not data.exists():
                     with writing(data):
-                        joblib.dump(task.job.benchmark, data)
+                        joblib.dump(task.data(), data)
                 work = task.without_data(), data, jobs.absolute(), worker.device, threads
                 running[worker.submit(*work)] = worker, task, attempt
             for future in wait(running, return_when=FIRST_COMPLETED).done:
                 worker, task, attempt = running.pop(future)
                 idle.append(worker)
+                if task.redraw:
+                    with suppress(OSError):  # Windows keeps a file that a worker has mapped
+                        (shelf / _shelved_as(task)).unlink()
                 if not isinstance(future.exception(), BrokenProcessPool):
                     yield task, future.result()
                     continue
@@ -122,7 +130,7 @@ def run_locally(
                 if attempt < ATTEMPTS:
                     waiting.append((task, attempt + 1))
                 else:
-                    yield task, Failure(DIED)
+                    yield task, Failure(DIED, cut_short=True)
     finally:
         for worker in workers:
             worker.pool.shutdown(kill_workers=bool(running))

@@ -19,6 +19,7 @@ class Row:
     values: dict[str, float] = field(default_factory=dict)  # the columns of runs.csv
     arrays: dict[str, np.ndarray] = field(default_factory=dict)
     error: str | None = None  # why the job failed
+    cut_short: bool = False  # it failed for want of memory, disk or a worker
 
 
 @dataclass(frozen=True)

@@ -23,6 +23,7 @@ class JobRecord(BaseModel):
     options: dict[str, Any]
     values: dict[str, float]
     error: str | None = None
+    cut_short: bool = False
 
     def row(self) -> dict[str, Any]:
         """As in runs.csv. A measured value wins over an option of its name."""

@@ -4,6 +4,7 @@ import io
 import shutil
 import sys
 import traceback
+from collections.abc import Callable
 from contextlib import redirect_stderr
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -27,6 +28,7 @@ from figureground.training.run import holds_another_job, run_job
 class Failure:
     cause: str  # for the report
     details: str = ""  # a traceback, where the fault is not the user's
+    cut_short: bool = False  # by the machine, so that another try may succeed
 
 
 @dataclass(frozen=True)
@@ -36,6 +38,10 @@ class Task:
     preprocess: Preprocess
     measures: list[str]
     scale: str
+    redraw: Callable[[], Benchmark] | None = None  # where the job's data has given up its splits
+
+    def data(self) -> Benchmark:
+        return self.redraw() if self.redraw else self.job.benchmark
 
     def folder_in(self, jobs: Path) -> JobFolder:
         return JobFolder(jobs / self.key, self.measures, self.scale)
@@ -46,7 +52,9 @@ class Task:
         if module and not module.__name__.startswith(("figureground.", "__main__")):
             cloudpickle.register_pickle_by_value(module)  # the worker may not have the user's file
         nothing: Any = None
-        return cloudpickle.dumps(replace(self, job=replace(self.job, benchmark=nothing)))
+        return cloudpickle.dumps(
+            replace(self, job=replace(self.job, benchmark=nothing), redraw=None)
+        )
 
 
 def perform(
@@ -61,7 +69,7 @@ def perform(
             _complete(replace(task, job=job), task.folder_in(jobs))
     except Exception as error:
         if shortage := explain(error, "Lower --workers, --batch-size or --size."):
-            return Failure(shortage)
+            return Failure(shortage, cut_short=True)
         if isinstance(error, InputError):
             return Failure(str(error))
         return Failure(cause_of(error), traceback.format_exc())

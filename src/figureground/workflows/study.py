@@ -103,9 +103,9 @@ def study(
         names = {
             each.task.key: job_name(each.row.options, each.row.configuration) for each in planned
         }
-        causes = _follow(ending, jobs, names, len(left))
-        result = report_study(definition, gather(planned, jobs, causes, scale), folder, command)
-    if len(causes) == len(tasks):
+        failures = _follow(ending, jobs, names, len(left))
+        result = report_study(definition, gather(planned, jobs, failures, scale), folder, command)
+    if len(failures) == len(tasks):
         raise InputError(
             f"Every job failed; {result.report} lists them. The first: {result.failures[0][1]}"
         )
@@ -142,9 +142,9 @@ def _unfinished(tasks: list[Task], jobs: Path) -> list[Task]:
 
 def _follow(
     ending: Generator[tuple[Task, Failure | None]], jobs: Path, names: dict[str, str], left: int
-) -> dict[str, str]:
+) -> dict[str, Failure]:
     """Wait for the tasks, and return why each failed one did."""
-    causes = {}
+    failures = {}
     with closing(ending), progress("Jobs", len(names), len(names) - left) as advance:
         for task, failure in ending:
             folder = task.folder_in(jobs)
@@ -152,12 +152,12 @@ def _follow(
                 (folder.path / DETAILS).unlink(missing_ok=True)
                 folder.announce()
             else:
-                causes[task.key] = failure.cause
+                failures[task.key] = failure
                 note(f"Failed: {names[task.key]}: {failure.cause}")
                 folder.path.mkdir(exist_ok=True)
                 write_atomically(folder.path / DETAILS, f"{failure.cause}\n{failure.details}")
             advance(1)
-    return causes
+    return failures
 
 
 def _command(

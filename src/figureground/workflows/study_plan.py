@@ -3,6 +3,7 @@
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +11,7 @@ import torch
 
 from figureground.core.errors import InputError, some_of
 from figureground.core.progress import progress
+from figureground.data.batches import Benchmark
 from figureground.methods import Method
 from figureground.methods.lookup import find_method
 from figureground.recipes.settings import flag
@@ -19,6 +21,8 @@ from figureground.studies.tasks import Task
 from figureground.training.run import job_key
 from figureground.workflows.load_data import is_recipe
 from figureground.workflows.train import Opened, plan_training, usable_options
+
+MOST_DRAWN_SETS_HELD = 16
 
 
 @dataclass(frozen=True)
@@ -130,8 +134,10 @@ def plan_study(
             named = (name for name in own if name not in ("method", "seed"))
             varied = (f"{name}={shown(own[name])}" for name in named)
             label = " ".join([row["method"], *varied])
+            # DiagViB's data sets are too many to hold, and are quickly drawn again.
+            held = source != "diagvib" or len(opened) < MOST_DRAWN_SETS_HELD
             try:
-                job, preprocess = plan_training(source, options, device, opened)
+                job, preprocess = plan_training(source, options, device, opened if held else None)
             except InputError as error:
                 raise InputError(f"{label} on {_name_of(source)}: {error}") from error
             key = job_key(job, preprocess)
@@ -139,9 +145,16 @@ def plan_study(
             audited = job.benchmark.has_masks and not is_recipe(source)
             measures = list(dict.fromkeys(["conditions"] * audited + study.measures))
             task = Task(key, job, preprocess, measures, study.scale)
+            if not held:
+                bare = replace(job, benchmark=replace(job.benchmark, splits={}))
+                task = replace(task, job=bare, redraw=partial(_drawn, source, options, device))
             planned.setdefault((key, label), Planned(task, Row(key, row, label)))
             advance(1)
     return _with_distinct_labels(list(planned.values()))
+
+
+def _drawn(recipe: object, options: Options, device: torch.device) -> Benchmark:
+    return plan_training(recipe, options, device)[0].benchmark
 
 
 def _with_distinct_labels(planned: list[Planned]) -> list[Planned]:

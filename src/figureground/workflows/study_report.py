@@ -22,6 +22,7 @@ from figureground.studies.record import (
     write_runs,
     write_study,
 )
+from figureground.studies.tasks import Failure
 from figureground.workflows.study_plan import Planned
 from figureground.workflows.study_result import StudyResult, job_name
 
@@ -42,15 +43,18 @@ def _without_paths(text: str) -> str:
     return FOLDERS_OF_A_PATH.sub("", text)
 
 
-def gather(planned: list[Planned], jobs: Path, causes: Mapping[str, str], scale: str) -> Population:
+def gather(
+    planned: list[Planned], jobs: Path, failures: Mapping[str, Failure], scale: str
+) -> Population:
     rows = []
     for each in planned:
         values, arrays = each.task.folder_in(jobs).read()
-        cause = causes.get(each.task.key)
-        rows.append(
-            replace(each.row, values=values, arrays=arrays, error=cause and _without_paths(cause))
-        )
-    return Population(rows, scale, {each.task.key: each.task.job.benchmark for each in planned})
+        row = replace(each.row, values=values, arrays=arrays)
+        if failure := failures.get(each.task.key):
+            row = replace(row, error=_without_paths(failure.cause), cut_short=failure.cut_short)
+        rows.append(row)
+    held = (each.task for each in planned if each.task.redraw is None)
+    return Population(rows, scale, {task.key: task.job.benchmark for task in held})
 
 
 def _table_of(rows: list[Row]) -> Table:
