@@ -3,13 +3,16 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 DATA ?= ../shared/data
 
-.PHONY: demo test lint bench
+.PHONY: demo test test-placement lint bench
 
 demo: $(VENV)/.installed
 	$(BIN)/figureground demo
 
 test: $(VENV)/.installed-dev
 	$(BIN)/pytest -n auto --dist worksteal
+
+test-placement: $(VENV)/.installed-dev
+	$(BIN)/pytest -n auto --dist worksteal -p pretend_cuda -m gpu
 
 lint: $(VENV)/.installed-dev
 	$(BIN)/ruff check .

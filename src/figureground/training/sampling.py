@@ -12,7 +12,7 @@ from figureground.data.batches import Batch, Benchmark, Split
 from figureground.methods import Method
 
 # On a GPU, composing many steps' batches at once hides the cost of launching kernels.
-PIXELS_COMPOSED_AT_ONCE = 2**24
+VALUES_COMPOSED_AT_ONCE, MOST_STEPS_AT_ONCE = 3 * 2**24, 64
 
 
 def environment_rows(
@@ -62,4 +62,5 @@ def batches(split: Split, rows: Iterator[np.ndarray], with_masks: bool) -> Itera
             columns = vars(whole).items()
             yield replace(whole, **{name: each[part] for name, each in columns if each is not None})
         if whole.images.is_cuda:
-            at_once = max(1, PIXELS_COMPOSED_AT_ONCE // whole.images[:count, 0].numel())
+            fitting = VALUES_COMPOSED_AT_ONCE // whole.images[:count].numel()
+            at_once = min(max(fitting, 1), MOST_STEPS_AT_ONCE)
