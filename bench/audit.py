@@ -74,23 +74,21 @@ def first(options):
 def second(options):
     count, scratch = options.images or 24, options.scratch
     data = write_photographs(options.data, scratch / "data", count, SIZE) / "images"
-    (before, old), (after, new) = (
-        audit(model, data, scratch / model, options, "--masks", "auto", count=True)
-        for model in (MODEL, OTHER_MODEL)
+    (before, old), (after, new), (reframed, _) = (
+        audit(model, data, scratch / str(place), options, "--masks", "auto", *size, count=True)
+        for place, (model, *size) in enumerate([[MODEL], [OTHER_MODEL], [MODEL, "--size", 192]])
     )
-    made = (", ".join(f"{n} {name}" for name, n in run.counts.items()) for run in (after, before))
-    yield Row(
-        "a second audit of the same data with another model",
-        after.seconds,
-        before.seconds,
-        "s",
-        None,
-        after.peak,
-        "{} (the first: {}); ResNet-50 after ResNet-18, automatic masks".format(*made),
-        equal=(old["edits"], old["settings"]["data_sha256"])
-        == (new["edits"], new["settings"]["data_sha256"]),
-        met=all(before.counts.values()) and not any(after.counts.values()),
-    )
+
+    def row(work, run, models, equal):
+        made = (", ".join(f"{n} {what}" for what, n in x.counts.items()) for x in (run, before))
+        note = "{} (the first: {}); {}, automatic masks".format(*made, models)
+        met = all(before.counts.values()) and not any(run.counts.values())
+        return Row(work, run.seconds, before.seconds, "s", None, run.peak, note, equal, met)
+
+    first_edits, edits = ((x["edits"], x["settings"]["data_sha256"]) for x in (old, new))
+    work = "a second audit of the same data with another model"
+    yield row(work, after, "ResNet-50 after ResNet-18", edits == first_edits)
+    yield row(f"{work}, of another input size", reframed, "192 px after 224", True)
 
 
 if __name__ == "__main__":

@@ -1,56 +1,68 @@
-"""Record WRN-16-2's validation accuracy over 1,000 steps of 128, for `make bench` to aim at.
+"""Record the plain loop's validation accuracy over 1,000 steps of WRN-16-2, for `make bench`.
 
     python bench/curve.py DATA
 
-DATA holds eth80/ and places/. The network, optimiser and schedule are the plain loop's, but the
-steps are taken by figureground's loop, since the plain one needs an hour on two cores.
+DATA holds eth80/ and places/. It takes about half an hour on two cores.
 """
 
 import argparse
-import csv
 import json
-import tempfile
-from dataclasses import replace
+import sys
 from pathlib import Path
 
-import figureground
+import torch
+from plain import PlainLoop
+from torch.utils.data import DataLoader, TensorDataset
+
+from figureground.core.memory import reusing_memory
+from figureground.models.networks import Architecture
 from figureground.recipes import RecipeSettings, build_recipe
 
 STORED = Path(__file__).with_suffix(".json")
+STEPS, MILESTONES, VALIDATE_EVERY, SEED = 1000, [375, 750], 200, 0
 
 
-def scene_object(folder):
-    """ETH-80 objects in Places scenes, without the test splits."""
-    material = {"objects": folder / "eth80", "scenes": folder / "places", "object_scale": 0.75}
-    whole = build_recipe("scene-object", RecipeSettings(**material, graded_p_co=()))
-    return replace(whole, splits={name: whole.splits[name] for name in ("train", "val")})
+def loader(data, name, **options):
+    batch = data.splits[name].batch(torch.arange(len(data.splits[name])))
+    images = (batch.images - data.mean) / data.std
+    return DataLoader(TensorDataset(images, batch.labels), 128, **options)
 
 
-def accuracies(run):
-    with (run.folder / "log.csv").open() as log:
-        rows = [row for row in csv.DictReader(log) if row["val_accuracy"]]
-    return {int(row["step"]): float(row["val_accuracy"]) for row in rows}
+@torch.no_grad()
+def accuracy(loop, batches):
+    loop.network.eval()
+    right = [loop.network(x.to(loop.device)).argmax(1).cpu() == y for x, y in batches]
+    loop.network.train()
+    return float(torch.cat(right).double().mean())
+
+
+def accuracies(data, device):
+    torch.manual_seed(SEED)
+    network = Architecture(name="wrn-16-2", outputs=len(data.classes), size=data.size).build()
+    loop = PlainLoop(network, device)
+    schedule = torch.optim.lr_scheduler.MultiStepLR(loop.optimiser, MILESTONES)
+    training = loader(data, "train", shuffle=True, drop_last=True)
+    stream = (batch for _ in range(STEPS) for batch in training)
+    for step in range(1, STEPS + 1):
+        loop.step("erm", next(stream))
+        schedule.step()
+        if step % VALIDATE_EVERY == 0:
+            print(f"Step {step}", file=sys.stderr)
+            yield step, accuracy(loop, loader(data, "val"))
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("data", type=Path)
-    parser.add_argument("--out", type=Path, help="a run folder, from which a killed run resumes")
-    parser.add_argument("--device")
+    parser.add_argument("--device", default="cpu")
     options = parser.parse_args()
-    with tempfile.TemporaryDirectory() as scratch:
-        run = figureground.train(
-            scene_object(options.data),
-            model="wrn-16-2",
-            steps=1000,
-            batch_size=128,
-            validations=5,
-            out=options.out or scratch,
-            device=options.device,
-        )
-        record = {name: getattr(run.record, name) for name in ("seed", "execution", "versions")}
-        record |= {name: run.record.data[name] for name in ("hash", "images")}
-        STORED.write_text(json.dumps(record | {"accuracy": accuracies(run)}, indent=2) + "\n")
+    material = {"objects": options.data / "eth80", "scenes": options.data / "places"}
+    settings = RecipeSettings(**material, object_scale=0.75, graded_p_co=())
+    data = build_recipe("scene-object", settings)
+    with reusing_memory():  # halves the wait, and changes no number
+        curve = dict(accuracies(data, options.device))
+    record = {"seed": SEED, "torch": torch.__version__, "hash": data.digest, "accuracy": curve}
+    STORED.write_text(json.dumps(record, indent=2) + "\n")
 
 
 if __name__ == "__main__":

@@ -6,13 +6,12 @@ Both sides draw the same layouts of MNIST digits, and end with float batches, as
 """
 
 import sys
-import time
 from pathlib import Path
 
 import numpy as np
 import torch
 import torch.nn.functional as F
-from row import Row, apart, main
+from row import Row, apart, clock, main
 
 from figureground.imaging.paste import to_bytes, to_float
 from figureground.recipes import RecipeSettings, build_recipe
@@ -42,7 +41,7 @@ def with_pillow(split):
     return images
 
 
-def milliseconds(images, clock):
+def milliseconds(images):
     times = []
     for _ in range(ROUNDS):
         start = clock()
@@ -53,10 +52,10 @@ def milliseconds(images, clock):
     return 1000 * min(times) / IMAGES
 
 
-def ours(data, device, threads, clock):
+def ours(data, device, threads):
     torch.set_num_threads(threads)
     split = training_split(data).to(torch.device(device))
-    return milliseconds(lambda rows: split.batch(rows).images, clock)
+    return milliseconds(lambda rows: split.batch(rows).images)
 
 
 def rows(options):
@@ -65,13 +64,12 @@ def rows(options):
     pillow, sample = with_pillow(split), torch.arange(256)
     rendered = split.to(torch.device(device)).batch(sample).images.cpu()
     equal = bool((to_bytes(rendered).int() - to_bytes(pillow(sample))).abs().max() <= 2)
-    clock = time.process_time if device == "cpu" else time.perf_counter
-    one, peak = apart(ours, options.data, device, 1, clock)
-    baseline, note = milliseconds(pillow, clock), "Pillow, an image at a time; one core each"
-    yield Row("DiagViB renderer, 128 px", one, baseline, "ms an image", 10, peak, note, equal)
-    two, peak = apart(ours, options.data, device, 2, time.perf_counter)
-    note = f"{1000 / two:,.0f} images a second, against a goal of {GOAL:,}"
-    yield Row("DiagViB renderer, 2 cores", two, 1000 / GOAL, "ms an image", 1, peak, note, equal)
+    baseline = milliseconds(pillow)
+    (one, _), (two, peak) = (apart(ours, options.data, device, threads) for threads in (1, 2))
+    note = f"our own Pillow renderer, an image at a time; {baseline / one:.1f}x on one thread"
+    yield Row("DiagViB rendering at 128 px", two, baseline, "ms an image", 10, peak, note, equal)
+    note = f"{1000 / two:,.0f} images a second against a goal of {GOAL:,}"
+    yield Row("DiagViB rendering: rate", two, 1000 / GOAL, "ms an image", 1, peak, note, equal)
 
 
 if __name__ == "__main__":

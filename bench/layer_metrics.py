@@ -6,6 +6,7 @@ sizes. Both sides read them from the same files. Memory is the peak above that a
 
 import numpy as np
 from row import Row, apart, clock, main, peak_gib
+from threadpoolctl import threadpool_limits
 
 ISOLATED, ANCHORS, OBJECTS, COMPONENTS = 1000, 1000, 10, 128
 TAPS = range(3)
@@ -97,7 +98,7 @@ def ours(folder, labels, tap, device):
     return found.probe(), found.rsa(), geometry.factorization()
 
 
-def cost(side, folder, device):
+def cost(side, folder, device, threads=None):
     """Seconds, GiB and the metrics."""
     import rsatoolbox.rdm  # noqa: F401
     import sklearn.decomposition
@@ -107,7 +108,8 @@ def cost(side, folder, device):
     import figureground.measure.layer_metrics  # noqa: F401
 
     labels, resting, start = np.load(folder / "labels.npy"), peak_gib(), clock()
-    metrics = [side(folder, labels, tap, device) for tap in TAPS]
+    with threadpool_limits(threads):
+        metrics = [side(folder, labels, tap, device) for tap in TAPS]
     return clock() - start, peak_gib() - resting, np.array(metrics)
 
 
@@ -125,6 +127,9 @@ def rows(options):
         "largest gaps {:.4f}, {:.4f} and {:.4f}".format(*gaps)
     )
     yield Row(work, seconds, their_seconds, "s", 5, peak, note, equal)
+    (alone, *_), _ = apart(cost, peers, options.scratch, options.device, 1)
+    note = "the peers' own threads compete, so they are faster this way"
+    yield Row(f"{work}: peers on one thread", seconds, alone, "s", 5, peak, note, equal)
     yield Row(f"{work}: memory", memory, their_memory, "GiB", 4, peak, "above the imports", equal)
 
 

@@ -1,6 +1,6 @@
 """Automatic masks against SAM 2.1 tiny's automatic generator, at its stock grid of 32 × 32 points.
 
-    python bench/mask_speed.py [--images 2]
+    python bench/mask_speed.py [--images 4]
 
 The generator proposes many masks and cannot say which is the object, so it is given the true mask
 to choose by. `bench/masks.py` has our IoU over whole data sets.
@@ -48,5 +48,5 @@ def rows(options):
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("--images", type=int, default=2)
+    parser.add_argument("--images", type=int, default=4)
     main(rows, parser)

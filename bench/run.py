@@ -33,6 +33,8 @@ BENCHMARKS = {
     "geometry": "geometry_memory.py",
     "coco": "coco.py",
     "masks": "mask_speed.py",
+    "verbs": "verbs.py",
+    "factors": "factors.py",
     "many-photos": "scale.py many-photos",
     "large-photos": "scale.py large-photos",
     "many-classes": "scale.py many-classes",

@@ -26,8 +26,8 @@ OBJECTIVES = "erm", "irm", "vrex", "groupdro", "fish", "mldg", "augment"
 WITH_WARM_UP = "irm", "vrex", "mldg"
 COMPARED_STEPS = 2
 # The steps that compile, capture or fill the allocator, and then those that are timed.
-PLAIN_STEPS = {"cpu": (1, 2), "cuda": (10, 100)}
-OUR_STEPS = {"cpu": (2, 4), "cuda": (10, 320)}
+PLAIN_STEPS = {"cpu": (1, 4), "cuda": (10, 100)}
+OUR_STEPS = {"cpu": (2, 8), "cuda": (10, 320)}
 LIKE_AVX2 = {
     "ONEDNN_MAX_CPU_ISA": "AVX2",
     "ATEN_CPU_CAPABILITY": "avx2",

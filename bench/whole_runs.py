@@ -13,6 +13,7 @@ import json
 import command
 from curve import STORED
 from row import Row, apart, main
+from sweep import matched_by_fusion
 from training import BATCH_SIZE, MODEL, plain_steps
 
 WRN = "--model", MODEL, "--batch-size", BATCH_SIZE
@@ -68,8 +69,8 @@ def time_to_accuracy(options):
         "s",
         20,
         ours.peak,
-        f"`quick`, whole command: {reached:.1%} against a stored {goal:.1%}, which is from our "
-        f"loop; the plain loop is extrapolated{warning}",
+        f"`quick`, whole command: {reached:.1%} against a stored {goal:.1%}; the plain loop is "
+        f"extrapolated{warning}",
         equal=same_data and reached >= goal,
     )
 
@@ -78,6 +79,10 @@ def trade_off_curve(options):
     asked = "--method", "fusion", "--steps", TAKEN_STEPS, "--compile"
     ours, _, (*_, before, last) = train(options, *WRN, *asked)
     seconds, steps = (float(last[name]) - float(before[name]) for name in ("seconds", "step"))
+    data = {"folder": options.data, "out": options.scratch / "sweep", "development": False}
+    (matched, mixes), _ = apart(
+        matched_by_fusion, argparse.Namespace(**data, device=options.device)
+    )
     yield Row(
         "the whole trade-off curve: one fusion run against the `augment` sweep",
         ours.seconds + (CURVE_STEPS - TAKEN_STEPS) * seconds / steps,
@@ -86,7 +91,8 @@ def trade_off_curve(options):
         50,
         ours.peak,
         f"WRN-16-2, {CURVE_STEPS:,} steps; both extrapolated, ours from a whole command of "
-        f"{TAKEN_STEPS}; bench/fusion.py compares the curves",
+        f"{TAKEN_STEPS}; with `quick`, the dial matches {matched} of the {mixes} stored mixes",
+        equal=matched == mixes,
     )
 
 
