@@ -40,6 +40,12 @@ _LATEX = str.maketrans(
     }
 )
 
+_FITTED_TO_THE_PAGE = (
+    r"\ifdim\wd0>\linewidth \sbox0{\resizebox{\linewidth}{!}{\usebox0}}\fi",
+    r"\ifdim\dimexpr\ht0+\dp0>0.85\textheight \sbox0{\resizebox*{!}{0.85\textheight}{\usebox0}}\fi",
+    r"\usebox0",
+)
+
 
 def _one_line(text: str) -> str:
     return visible(" ".join(text.split()))
@@ -64,13 +70,15 @@ def as_latex(table: Table) -> str:
     header, *rows = (" & ".join(map(_latex, row)) + r" \\" for row in (table.header, *table.rows))
     columns = "l" * table.left + "r" * (len(table.header) - table.left)
     lines = [
-        r"% Needs \usepackage{booktabs}.",
+        r"% Needs \usepackage{booktabs,graphicx}.",
         r"\begin{table}",
         r"\centering\small",
         rf"\caption{{{_latex(table.caption)}}}",
+        r"\sbox0{%",
         rf"\begin{{tabular}}{{{columns}}}",
         *(r"\toprule", header, r"\midrule", *rows, r"\bottomrule"),
-        r"\end{tabular}",
+        r"\end{tabular}}",
+        *_FITTED_TO_THE_PAGE,
         r"\end{table}",
     ]
     return "\n".join([*lines, ""])
