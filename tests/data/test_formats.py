@@ -135,6 +135,17 @@ LAYOUTS = {
         CAT,
     ),
     "CVAT": ({"images/a.png": None, "annotations.xml": cvat(CVAT_BLOCK + CVAT_RING)}, BOTH),
+    "CVAT with its background painted": (
+        {
+            "images/a.png": None,
+            "annotations.xml": cvat(
+                CVAT_BLOCK
+                + CVAT_RING
+                + '<polygon label="Background" points="0,0;60,0;60,40;0,40"/>'
+            ).replace("<labels>", "<labels><label><name>Background</name></label>"),
+        },
+        BOTH,
+    ),
     "CVAT turned box": (
         {
             "images/a.png": None,

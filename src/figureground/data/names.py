@@ -10,6 +10,7 @@ SPLITS = {
     **dict.fromkeys(("val", "valid", "validation", "dev"), "val"),
     **dict.fromkeys(("test", "testing"), "test"),
 }
+BACKGROUND = ("background", "_background_", "__background__", "unlabeled", "unlabelled")
 WHOLE_NUMBER = re.compile(r"-?[0-9]{1,18}(\.0+)?")
 ROBOFLOW_COPY = re.compile(r"\.rf\.[0-9A-Za-z]{8,}\.\w+$")
 
@@ -20,6 +21,11 @@ def class_name(name: object) -> str:
         raise ValueError("a class name is empty")
     text = unicodedata.normalize("NFC", str(name).strip().replace("\N{NO-BREAK SPACE}", " "))
     return text.encode(errors="backslashreplace").decode()
+
+
+def is_background(category: str) -> bool:
+    """Whether an annotation of this name marks no object."""
+    return category.lower() in BACKGROUND
 
 
 def folded(word: str) -> str:

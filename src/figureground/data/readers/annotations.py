@@ -15,7 +15,7 @@ from figureground.core.errors import InputError
 from figureground.data.example import Skipped, UnreadableExample
 from figureground.data.files import shown_path
 from figureground.data.masks import fit_mask, same_shape
-from figureground.data.names import spelled_twice
+from figureground.data.names import is_background, spelled_twice
 from figureground.data.pictures import (
     MAX_PIXELS,
     TOO_LARGE,
@@ -51,6 +51,10 @@ class Photograph:
     split: str | None = None
     annotations: list[Annotation] = field(default_factory=list, repr=False)
     open: Callable[[str], Opened] = field(default=open_picture, repr=False)
+
+    def marked(self) -> list[Annotation]:
+        """All but the annotations that outline the background itself."""
+        return [each for each in self.annotations if not is_background(each.category)]
 
     def checked_size(self) -> tuple[int, int]:
         if self.width * self.height > MAX_PIXELS:
@@ -97,9 +101,7 @@ def aligned(mask: np.ndarray, turn: Image.Transpose | None, size: tuple[int, int
 
 def categories_in(photographs: Iterable[Photograph], listed: Iterable[str] = ()) -> list[str]:
     """The listed classes in their order, then any others that are in use, sorted."""
-    used = {
-        a.category: photo.name for photo in photographs for a in photo.annotations if not a.crowd
-    }
+    used = {a.category: photo.name for photo in photographs for a in photo.marked() if not a.crowd}
     listed = list(listed)
     if not listed and (pair := spelled_twice(sorted(used))):  # typed anew for each object
         one, other = (f"{name!r} in {used[name]}" for name in pair)

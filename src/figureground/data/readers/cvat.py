@@ -8,7 +8,7 @@ import numpy as np
 
 from figureground.core.errors import InputError
 from figureground.data.files import shown_path
-from figureground.data.names import class_name, subset_name
+from figureground.data.names import class_name, is_background, subset_name
 from figureground.data.pictures import MAX_PIXELS
 from figureground.data.readers.annotations import (
     TOO_FEW_POINTS,
@@ -49,6 +49,7 @@ def open_cvat(path: Path, document: Element) -> Annotated:
             for label in document.iterfind("meta/*/labels/label")
             if label.findtext("type") != "tag" and label.find("parent") is None
         ]
+    labels = [label for label in labels if not is_background(label)]
     parts = [
         (subset_name(subset), _subset(path, subset, images, labels))
         for subset, images in subsets.items()

@@ -38,7 +38,7 @@ def instances_of(annotated: Annotated, path: Path, with_boxes: bool = False) -> 
 
     A filled box is a guide and not a mask, so data that has any counts as having no masks.
     """
-    annotations = (each for photo in annotated.photographs for each in photo.annotations)
+    annotations = (each for photo in annotated.photographs for each in photo.marked())
     with_boxes = with_boxes or all(each.only_box or each.crowd for each in annotations)
     label_of = {name: label for label, name in enumerate(annotated.categories)}
     records: list[Record] = []
@@ -46,7 +46,7 @@ def instances_of(annotated: Annotated, path: Path, with_boxes: bool = False) -> 
     for photograph in annotated.photographs:
         smallest = min(TINY_PIXELS, TINY_SHARE * photograph.width * photograph.height)
         group, split = original_of(photograph.name), photograph.split
-        for annotation in photograph.annotations:
+        for annotation in photograph.marked():
             name = f"{photograph.name}#{annotation.id}"
             if annotation.crowd:
                 continue
@@ -113,7 +113,7 @@ def _decode(
     """`version` only keeps an edited file from meeting its old pixels in the cache."""
     image, turn = photograph.load()
     annotated = np.zeros((photograph.height, photograph.width), bool, order="F")
-    for annotation in photograph.annotations:
+    for annotation in photograph.marked():
         with suppress(UnreadableExample):  # listed when its own example is read
             annotated |= photograph.mask(annotation)
     return image, turn, aligned(annotated, turn, image.size)
@@ -128,7 +128,7 @@ def _version(path: str) -> object:
 
 
 def _digest(photograph: Photograph) -> bytes:
-    outlines = [annotation.outline for annotation in photograph.annotations]
+    outlines = [annotation.outline for annotation in photograph.marked()]
     return hashlib.sha256(pickle.dumps((photograph.width, photograph.height, outlines))).digest()
 
 

@@ -8,10 +8,10 @@ from PIL import Image
 
 from figureground.data.example import UnreadableExample
 from figureground.data.masks import VOC_BORDER_COLOUR, VOID, read_mask, same_shape
+from figureground.data.names import is_background
 from figureground.data.readers.annotations import Annotation, Photograph
 from figureground.data.readers.outlines import RunLengths
 
-BACKGROUND = ("background", "_background_", "__background__", "unlabeled", "unlabelled")
 WHOLE_CLASS = "The masks give only classes, so all of one class in a photograph is one example."
 INSIDE = 0.9  # the share of a region that a box must hold to own all of it
 Colour = tuple[int, int, int]
@@ -83,7 +83,7 @@ def annotate(
         region = classes == value
         if value == VOID and value not in names:
             outlined.append(painted("border", "", region, crowd=True))
-        elif (value == 0 and value not in names) or (name := names[value]).lower() in BACKGROUND:
+        elif (value == 0 and value not in names) or is_background(name := names[value]):
             continue
         elif instances is not None:
             for each in values_in(instances[region]):

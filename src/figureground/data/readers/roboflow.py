@@ -10,7 +10,7 @@ from figureground.core.progress import progress
 from figureground.core.tables import read_table
 from figureground.data.example import Data, Record, Skipped, UnreadableExample
 from figureground.data.files import Files, clean_path, display_name
-from figureground.data.names import SPLITS, class_name, original_of, split_name
+from figureground.data.names import SPLITS, class_name, is_background, original_of, split_name
 from figureground.data.pictures import folder_contents, upright_size
 from figureground.data.readers import label_maps
 from figureground.data.readers.annotations import (
@@ -76,7 +76,7 @@ def open_masks(path: Path) -> Annotated:
                 raise InputError(f"{mask} has the value {error}, which {path} lacks.") from error
             else:
                 photographs.append(photograph)
-    things = [name for name in names.values() if name.lower() not in label_maps.BACKGROUND]
+    things = [name for name in names.values() if not is_background(name)]
     return Annotated(list(dict.fromkeys(things)), photographs, skipped, [label_maps.WHOLE_CLASS])
 
 

@@ -11,7 +11,7 @@ from figureground.core.errors import InputError, some_of
 from figureground.core.progress import progress
 from figureground.data.example import Skipped, UnreadableExample
 from figureground.data.files import clean_path
-from figureground.data.names import SPLITS, class_name
+from figureground.data.names import SPLITS, class_name, is_background
 from figureground.data.readers import label_maps
 from figureground.data.readers.annotations import (
     Annotated,
@@ -70,7 +70,7 @@ def open_voc(root: Path, files: Sequence[Path], alone: bool = False) -> Annotate
                 continue
             photograph.split = splits.get(stem)
             photographs.append(photograph)
-    things = [name for name in listed if name.lower() not in label_maps.BACKGROUND]
+    things = [name for name in listed if not is_background(name)]
     notes = [ASSUMED] * bool(class_maps and not listed and not documents)
     notes += [label_maps.WHOLE_CLASS] * (not apart)
     return Annotated(categories_in(photographs, things), photographs, skipped, notes)
@@ -141,7 +141,7 @@ def _label_map(root: Path) -> tuple[list[str], dict[label_maps.Colour, int]]:
             names.append(class_name(match[1] if match else line.partition(":")[0]))
             if match:
                 colours[int(match[2]), int(match[3]), int(match[4])] = value
-    if names and not colours and names[0].lower() not in label_maps.BACKGROUND:
+    if names and not colours and not is_background(names[0]):
         names.insert(0, "background")
     return names, colours
 
