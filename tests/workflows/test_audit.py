@@ -317,8 +317,10 @@ def test_a_gate_that_fails_only_for_want_of_images_says_so():
     assert gates(planted.background_reader()) == [(False, False)] * 2
 
 
-def test_a_model_with_a_dial_is_not_told_to_repair_itself_again():
+def test_a_model_that_fix_cannot_help_gets_other_advice():
     result = audit(planted.background_reader())
     assert "figureground fix" in next_steps(result)[-1]
     result.settings["context"] = 0.3
     assert "--context 0" in next_steps(result)[-1]
+    result.settings |= {"context": None, "model": "mine.ONNX"}
+    assert "exported from" in next_steps(result)[-1]
