@@ -150,6 +150,7 @@ EXCUSED = [each for page in PAGES for each in snippets(page) if excuse(each)]
 @pytest.mark.parametrize("snippet", EXCUSED, ids=lambda each: f"{each} {excuse(each)[1]}")
 def test_a_command_that_is_not_run_is_checked(snippet):
     save_listings(snippet.page)
+    Path("examples").symlink_to(ROOT / "examples")
     excuse(snippet)[2](snippet.words)
 
 
