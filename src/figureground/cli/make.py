@@ -6,7 +6,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from figureground.cli import options
-from figureground.core.text import visible
+from figureground.cli.output import show
 
 
 def make(
@@ -101,4 +101,4 @@ def make(
     given = {name: value for name, value in locals().items() if value not in (None, [])}
     from figureground import make as write_benchmark
 
-    print(visible(str(write_benchmark(**given))))
+    show(write_benchmark(**given))

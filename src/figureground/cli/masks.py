@@ -5,7 +5,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from figureground.cli import options
-from figureground.core.text import visible
+from figureground.cli.output import show
 
 
 def masks(
@@ -36,4 +36,4 @@ def masks(
     given = {name: value for name, value in locals().items() if value is not None}
     from figureground import masks as write_masks
 
-    print(visible(str(write_masks(**given))))
+    show(write_masks(**given))

@@ -6,9 +6,9 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 from figureground.cli.options import Exclude, GroupBy, Masks, Objects, Out, Scenes
+from figureground.cli.output import show
 from figureground.cli.train import read_setting
 from figureground.core.errors import InputError
-from figureground.core.text import visible
 
 BUILT_IN = sorted(path.stem for path in Path(__file__).parents[1].glob("studies/builtin/*.toml"))
 NOT_SETTINGS = {"name", "scale", "seed", "method", "dry_run", "workers", "threads", "ray", "gpus"}
@@ -79,7 +79,7 @@ def study(
     from figureground.workflows.study import study as run
 
     result = run(**others | flags)
-    print(visible(str(result)))
+    show(result)
     if not dry_run and (jobs := [job for job in result.record.jobs if job.cut_short]):
         raise InputError(
             f"{len(jobs)} of the jobs could not be finished here, and the report lacks them. The "

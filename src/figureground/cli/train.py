@@ -7,8 +7,8 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 from figureground.cli.options import Device, Exclude, GroupBy, Masks, Objects, Out, Scenes, Shapes
+from figureground.cli.output import show
 from figureground.core.errors import InputError
-from figureground.core.text import visible
 
 METHODS = (
     "erm, irm, vrex, groupdro, fish, mldg, augment, fusion; for data with attributes, factor-0, "
@@ -87,4 +87,4 @@ def train(
 
     from figureground.workflows.train import train as run
 
-    print(visible(str(run(**others | flags))))
+    show(run(**others | flags))
